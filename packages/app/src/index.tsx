@@ -1,0 +1,20 @@
+import '@backstage/cli/asset-types';
+import { createApp } from '@backstage/frontend-defaults';
+import { createFrontendModule } from '@backstage/frontend-plugin-api';
+import catalogPlugin from '@backstage/plugin-catalog/alpha';
+import '@backstage/ui/css/styles.css';
+import { createRoot } from 'react-dom/client';
+import { sidebar } from './sidebar';
+import { signInPage } from './signInPage';
+
+const app = createApp({
+  features: [
+    catalogPlugin,
+    createFrontendModule({
+      pluginId: 'app',
+      extensions: [sidebar, signInPage],
+    }),
+  ],
+});
+
+createRoot(document.getElementById('root')!).render(app.createRoot());

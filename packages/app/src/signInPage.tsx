@@ -1,0 +1,47 @@
+import { ProxiedSignInPage } from '@backstage/core-components';
+import { SignInPageBlueprint } from '@backstage/plugin-app-react';
+import { Card, CardBody, Flex, Text } from '@backstage/ui';
+
+function WhereToFindTheLink(): JSX.Element {
+  return (
+    <Flex justify="center" p="6" mt="10">
+      <Card style={{ maxWidth: 560 }}>
+        <CardBody>
+          <Flex direction="column" gap="4" py="4">
+            <Text as="h1" variant="title-small" weight="bold">
+              Open your sign-in link
+            </Text>
+            <Text as="p">
+              <code>scripts/start</code> prints the link in its terminal once
+              Strata is ready.
+            </Text>
+            <Text as="p">
+              If that is out of sight, open{' '}
+              <code>{window.location.origin}/sign-in?token=TOKEN</code>, with
+              the token from the file <code>sign-in-token</code> in{' '}
+              <code>.strata/</code>, or in <code>$STRATA_HOME</code> if you set
+              it.
+            </Text>
+            <Text as="p" color="secondary">
+              The link keeps the code that Strata runs on this machine from
+              signing in and approving itself.
+            </Text>
+          </Flex>
+        </CardBody>
+      </Card>
+    </Flex>
+  );
+}
+
+export const signInPage = SignInPageBlueprint.make({
+  params: {
+    loader: async () => props =>
+      (
+        <ProxiedSignInPage
+          {...props}
+          provider="guest"
+          ErrorComponent={WhereToFindTheLink}
+        />
+      ),
+  },
+});

@@ -1,0 +1,20 @@
+import { createBackend } from '@backstage/backend-defaults';
+import { linkSignIn } from './linkSignIn';
+
+const backend = createBackend();
+
+backend.add(import('@backstage/plugin-app-backend'));
+backend.add(import('@backstage/plugin-auth-backend'));
+backend.add(linkSignIn);
+backend.add(import('@backstage/plugin-catalog-backend'));
+backend.add(import('@backstage/plugin-events-backend'));
+backend.add(import('@backstage/plugin-permission-backend'));
+backend.add(
+  import('@backstage/plugin-permission-backend-module-allow-all-policy'),
+);
+backend.add(import('@backstage/plugin-signals-backend'));
+
+backend.add(import('@strata/backstage-plugin-strata-backend'));
+backend.add(import('@strata/backstage-plugin-catalog-backend-module-strata'));
+
+export const started = backend.start();

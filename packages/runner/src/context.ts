@@ -1,0 +1,22 @@
+import type {
+  Assignment,
+  RunnerTicket,
+} from '@strata/backstage-plugin-strata-common';
+import type { BackendClient } from './backendClient';
+import type { JobLog } from './jobLog';
+import type { Sandbox } from './sandbox/sandbox';
+import type { StateSpool } from './state/spool';
+
+/** What the steps of one job share. */
+export interface Job {
+  /** The runner's own files, out of the sandbox's reach. */
+  directory: string;
+  ticket: RunnerTicket;
+  assignment: Assignment;
+  backend: BackendClient;
+  sandbox: Sandbox;
+  log: JobLog;
+  spool: StateSpool;
+  /** Aborts, with a `Stop`, on a cancel, a timeout or a lost lease. */
+  signal: AbortSignal;
+}

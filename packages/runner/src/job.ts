@@ -1,0 +1,135 @@
+import { randomUUID } from 'node:crypto';
+import { rename, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import {
+  shortSha,
+  type Assignment,
+  type JobReport,
+  type RunnerTicket,
+} from '@strata/backstage-plugin-strata-common';
+import { BackendClient, ignoreLostLease } from './backendClient';
+import type { Job } from './context';
+import { ignoreMissing, readOwnJson, writeDurably } from './jobFiles';
+import { JobLog } from './jobLog';
+import { keepLease, Stop } from './lease';
+import { runApply } from './phases/apply';
+import { failure } from './phases/failure';
+import { runPlan } from './phases/plan';
+import { Sandbox } from './sandbox/sandbox';
+import { rescueErroredState } from './state/rescue';
+import { StateSpool } from './state/spool';
+
+type Setting = Pick<Job, 'directory' | 'ticket' | 'backend' | 'spool'>;
+
+/** Written before the engine can start. A runner that finds it never starts the engine. */
+type Begun = Pick<Assignment, 'phase' | 'path'>;
+
+const BEGUN_FILE = 'begun.json';
+const SPENT_WORK = 'work';
+
+function describeDuration(ms: number): string {
+  return ms < 120_000 ? `${ms / 1000} s` : `${Math.round(ms / 60_000)} min`;
+}
+
+async function work(
+  setting: Setting,
+  assignment: Assignment,
+  stop: AbortController,
+): Promise<JobReport> {
+  const { phase, path, commit, timeoutMs } = assignment;
+  const { signal } = stop;
+  const log = new JobLog(batch => setting.backend.log(batch), path);
+  const timeout = new Stop(
+    `It ran past its time limit of ${describeDuration(timeoutMs)}.`,
+  );
+  setTimeout(() => stop.abort(timeout), timeoutMs).unref();
+
+  let report: JobReport;
+  try {
+    log.say(
+      `${phase === 'plan' ? 'Planning' : 'Applying'} ${path} at ${shortSha(
+        commit,
+      )}`,
+    );
+    const sandbox = new Sandbox(setting.ticket, assignment.engine);
+    const job: Job = { ...setting, assignment, sandbox, log, signal };
+    report = await (phase === 'plan' ? runPlan(job) : runApply(job));
+  } catch (error) {
+    report = failure(log, signal, error);
+  }
+  if ('reason' in report)
+    log.say(`The ${phase} did not finish. ${report.reason}`);
+  await log.flush();
+  return report;
+}
+
+/** Does the job, or concludes that an earlier runner died while doing it. */
+async function attempt(
+  setting: Setting,
+  stop: AbortController,
+): Promise<JobReport | undefined> {
+  const file = join(setting.directory, BEGUN_FILE);
+  if (await readOwnJson<Begun>(file)) {
+    return {
+      outcome: 'lost',
+      reason: 'Its runner ended unexpectedly.',
+      diagnostics: [],
+    };
+  }
+  const assignment = await setting.backend
+    .start(randomUUID())
+    .catch(ignoreLostLease);
+  if (!assignment) return undefined;
+  const begun: Begun = { phase: assignment.phase, path: assignment.path };
+  await writeDurably(file, JSON.stringify(begun));
+  return work(setting, assignment, stop);
+}
+
+/** Rejects, so that the job's files stay, unless the backend has all the state that is among them. */
+async function deliverState({ directory, spool }: Setting): Promise<void> {
+  await spool.flush();
+  const begun = await readOwnJson<Begun>(join(directory, BEGUN_FILE));
+  if (begun?.phase !== 'apply') return;
+  await rescueErroredState(join(directory, SPENT_WORK), begun.path, spool);
+  await spool.flush();
+}
+
+/**
+ * Does the job whose ticket is in `directory`, and removes the directory. It is
+ * safe to run again on what a crash left behind.
+ */
+export async function runJob(directory: string): Promise<void> {
+  const ticket = await readOwnJson<RunnerTicket>(join(directory, 'job.json'));
+  if (!ticket) throw new Error(`${directory} holds no job.json.`);
+  const backend = new BackendClient(ticket.url, ticket.token);
+  const setting: Setting = {
+    directory,
+    ticket,
+    backend,
+    spool: new StateSpool(directory, backend),
+  };
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) {
+    process.on(name, () =>
+      stop.abort(new Stop('Its runner was told to shut down.')),
+    );
+  }
+  void keepLease(backend, stop);
+
+  const reportFile = join(directory, 'report.json');
+  let report = await readOwnJson<JobReport>(reportFile);
+  if (!report && (report = await attempt(setting, stop))) {
+    // The apply uses the same path, and may start as soon as the plan's report is in.
+    await rename(ticket.workDirectory, join(directory, SPENT_WORK)).catch(
+      ignoreMissing,
+    );
+    await writeDurably(reportFile, JSON.stringify(report));
+  }
+  try {
+    await deliverState(setting);
+  } finally {
+    if (report) await backend.report(report).catch(ignoreLostLease);
+  }
+  await rm(join(directory, 'job.json'));
+  await rm(directory, { recursive: true, force: true });
+}

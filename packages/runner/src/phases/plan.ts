@@ -1,0 +1,129 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  MANAGED_STATE,
+  parseExactJson,
+  type JobReport,
+} from '@strata/backstage-plugin-strata-common';
+import {
+  addPlanSecrets,
+  addStateSecrets,
+  makesSecrets,
+  openState,
+  plannedMasks,
+  planOutputs,
+  countPriorResources,
+  readPlan,
+  Secrets,
+  toPlanView,
+  type PlanJson,
+} from '@strata/terraform';
+import type { Job } from '../context';
+import { EngineCommands } from '../engine';
+import { takeInventory } from '../workspace/inventory';
+import { WORK } from '../workspace/layout';
+import { downloadState, prepareWorkDirectory } from '../workspace/prepare';
+import { seal } from '../workspace/seal';
+import { failure } from './failure';
+import { initialise, type Initialised } from './initialise';
+
+const EXIT_CODE_CHANGES = 2;
+
+interface Planned extends Initialised {
+  exitCode: number;
+  plan: PlanJson;
+}
+
+/** Resolves to nothing if the engine fails before it has even a partial plan. */
+async function makePlan(
+  job: Job,
+  storedState: string | undefined,
+): Promise<Planned | undefined> {
+  const engine = new EngineCommands(job);
+  const initialised = await initialise(job, engine, storedState);
+  if (!initialised) return undefined;
+
+  job.log.hold();
+  const exitCode = await engine.stream(
+    'plan',
+    '-detailed-exitcode',
+    // No apply of this layer runs during its plan, and a plan cannot write managed state.
+    initialised.stateAddress === MANAGED_STATE
+      ? '-lock=false'
+      : '-lock-timeout=60s',
+    `-var-file=${engine.path('variables')}`,
+    `-out=${engine.path('plan')}`,
+  );
+  if (!existsSync(join(job.ticket.workDirectory, WORK.plan))) return undefined;
+  // Nothing can write to the work directory from here on, so what is drawn is what is sealed.
+  const json = await engine.capture(
+    ['show', '-json', '-no-color', engine.path('plan')],
+    job.signal,
+  );
+  return json === undefined
+    ? undefined
+    : { ...initialised, exitCode, plan: readPlan(json) };
+}
+
+export async function runPlan(job: Job): Promise<JobReport> {
+  const { backend, log, signal } = job;
+  const secrets = new Secrets();
+  const [storedState] = await Promise.all([
+    downloadState(job),
+    prepareWorkDirectory(job),
+  ]);
+  const checkedOut = takeInventory(job.ticket.workDirectory);
+  const prior =
+    storedState === undefined ? undefined : openState(storedState).state;
+  if (prior) addStateSecrets(prior, secrets);
+  log.know(secrets);
+
+  let planned: Planned | undefined;
+  try {
+    planned = await makePlan(job, storedState);
+  } finally {
+    if (planned) addPlanSecrets(planned.plan, secrets);
+    // Without a plan there is no telling which variables are sensitive.
+    else secrets.add(parseExactJson(job.assignment.variables));
+    log.release(secrets);
+  }
+  if (!planned) return failure(log, signal);
+
+  const { plan, exitCode, stateAddress } = planned;
+  const view = toPlanView(plan, secrets);
+  view.errored ||= exitCode !== 0 && exitCode !== EXIT_CODE_CHANGES;
+  view.hasChanges ||= exitCode === EXIT_CODE_CHANGES;
+  const uploadResult = async (): Promise<void> => {
+    if (view.errored) return;
+    if (!view.hasChanges) {
+      await backend.upload(
+        'outputs',
+        JSON.stringify(planOutputs(plan, secrets)),
+      );
+      return;
+    }
+    const sealed = await seal(job, checkedOut, {
+      managedState: stateAddress === MANAGED_STATE,
+      committedState: planned.committedState,
+      secrets: secrets.reveal(),
+      makesSecrets: makesSecrets(plan),
+      plannedMasks: plannedMasks(plan),
+    });
+    await backend.upload('plan', sealed);
+  };
+  await Promise.all([
+    backend.upload('view', JSON.stringify(view)),
+    uploadResult(),
+  ]);
+  if (view.errored) return failure(log, signal);
+
+  return {
+    outcome: 'planned',
+    hasChanges: view.hasChanges,
+    summary: view.summary,
+    engineVersion: view.engineVersion,
+    stateAddress,
+    priorResources: countPriorResources(plan),
+    diagnostics: log.diagnostics,
+  };
+}

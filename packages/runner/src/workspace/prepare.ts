@@ -1,0 +1,58 @@
+import { glob, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Job } from '../context';
+import { checkOut } from './checkout';
+import { layerDirectory, resolveInside, WORK } from './layout';
+
+/** Providers that the mirror has come from it alone, so that they install without a network. */
+async function cliConfig({ ticket, sandbox }: Job): Promise<string> {
+  const lines = ['disable_checkpoint = true'];
+  if (ticket.providerMirror) {
+    const mirrored: string[] = [];
+    for await (const name of glob('*/*/*', { cwd: ticket.providerMirror }))
+      mirrored.push(name);
+    lines.push(
+      'provider_installation {',
+      `  filesystem_mirror { path = ${JSON.stringify(sandbox.inside.mirror)} }`,
+      `  direct { exclude = ${JSON.stringify(mirrored)} }`,
+      '}',
+    );
+  }
+  return `${lines.join('\n')}\n`;
+}
+
+/** Lays out a fresh work directory for the job's commit. */
+export async function prepareWorkDirectory(job: Job): Promise<void> {
+  const { assignment, signal } = job;
+  const { workDirectory } = job.ticket;
+  const bundleFile = join(job.directory, 'bundle.pack');
+  await rm(workDirectory, { recursive: true, force: true });
+  await mkdir(workDirectory, { recursive: true, mode: 0o700 });
+  await Promise.all([
+    job.sandbox.check(signal),
+    job.backend.download('bundle', bundleFile, signal),
+  ]);
+  const directory = join(workDirectory, WORK.repository);
+  await checkOut({ bundleFile, commit: assignment.commit, directory, signal });
+
+  const layer = await resolveInside(
+    workDirectory,
+    layerDirectory(assignment.path),
+  );
+  if (!layer)
+    throw new Error(`The commit has no directory ${assignment.path}.`);
+  // Committed by accident, these would choose the backend or pass for this job's results.
+  for (const name of ['.terraform', 'errored.tfstate']) {
+    await rm(join(layer, name), { recursive: true, force: true });
+  }
+  await writeFile(join(workDirectory, WORK.variables), assignment.variables);
+  await writeFile(join(workDirectory, WORK.cliConfig), await cliConfig(job));
+}
+
+/** The state that Strata keeps for the layer, if it has any. */
+export async function downloadState(job: Job): Promise<string | undefined> {
+  if (!job.assignment.hasState) return undefined;
+  const file = join(job.directory, 'prior.tfstate');
+  await job.backend.download('state', file, job.signal);
+  return readFile(file, 'utf8');
+}

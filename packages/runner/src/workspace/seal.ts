@@ -1,0 +1,145 @@
+import { createHash } from 'node:crypto';
+import { createReadStream, openAsBlob } from 'node:fs';
+import { open, writeFile, type FileHandle } from 'node:fs/promises';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { Json } from '@strata/backstage-plugin-strata-common';
+import type { Job } from '../context';
+import { mustRun } from '../sandbox/process';
+import { compareInventories, takeInventory, type Inventory } from './inventory';
+import { layerDirectory } from './layout';
+
+/*
+ * A sealed plan is everything that an apply needs beside the commit: four bytes
+ * of length, a JSON header, and a tar archive of what the plan added to the
+ * work directory or changed in it. tar runs in the sandbox, where no link in
+ * those files leads anywhere.
+ */
+
+const SEAL_VERSION = 1;
+const LENGTH_BYTES = 4;
+
+/** What the plan knew that the apply must know too. */
+export interface PlanNotes {
+  managedState: boolean;
+  /** State from the repository, which the plan started from. */
+  committedState?: string;
+  secrets: string[];
+  makesSecrets: boolean;
+  plannedMasks: [string, Json][];
+}
+
+interface Header extends PlanNotes {
+  version: number;
+  removed: string[];
+  /** Downloaded providers are large, so they are left out and installed again from the lock file. */
+  needsProviders: boolean;
+}
+
+async function withFile<T>(
+  file: string,
+  flags: string,
+  use: (handle: FileHandle) => Promise<T>,
+): Promise<T> {
+  const handle = await open(file, flags, 0o600);
+  try {
+    return await use(handle);
+  } finally {
+    await handle.close();
+  }
+}
+
+async function withPaths(
+  job: Job,
+  paths: string[],
+  use: (fd: number) => Promise<void>,
+): Promise<void> {
+  const file = join(job.directory, 'paths');
+  await writeFile(file, paths.map(path => `./${path}\0`).join(''), 'latin1');
+  await withFile(file, 'r', handle => use(handle.fd));
+}
+
+export async function seal(
+  job: Job,
+  checkedOut: Inventory,
+  notes: PlanNotes,
+): Promise<Blob> {
+  const now = takeInventory(job.ticket.workDirectory);
+  const { written, removed } = compareInventories(checkedOut, now);
+  const providers = Buffer.from(
+    join(layerDirectory(job.assignment.path), '.terraform/providers/'),
+  ).toString('latin1');
+  const needsProviders = [...now].some(
+    ([path, { kind, size }]) =>
+      path.startsWith(providers) && kind === 'file' && size > 0,
+  );
+  const kept = written.filter(
+    path => !(needsProviders && path.startsWith(providers)),
+  );
+
+  const archive = join(job.directory, 'plan.tar');
+  const args = ['-c', '-f', '-', '--no-recursion', '--null', '-T', '-'];
+  await withFile(archive, 'w', ({ fd: stdout }) =>
+    withPaths(job, kept, stdin =>
+      mustRun('seal the plan', onLine =>
+        job.sandbox.run('tar', args, {
+          stdin,
+          stdout,
+          onLine,
+          signal: job.signal,
+          readOnly: true,
+        }),
+      ),
+    ),
+  );
+
+  const header: Header = {
+    ...notes,
+    version: SEAL_VERSION,
+    removed,
+    needsProviders,
+  };
+  const headerBytes = Buffer.from(JSON.stringify(header));
+  const length = Buffer.alloc(LENGTH_BYTES);
+  length.writeUInt32BE(headerBytes.length);
+  return new Blob([length, headerBytes, await openAsBlob(archive)]);
+}
+
+async function readNext(handle: FileHandle, length: number): Promise<Buffer> {
+  return (await handle.read(Buffer.alloc(length), 0, length, null)).buffer;
+}
+
+/** Checks the digest, then makes a fresh checkout what it was when the plan ended. */
+export async function unseal(job: Job, file: string): Promise<Header> {
+  const { sandbox, signal } = job;
+  const hash = createHash('sha256');
+  await pipeline(createReadStream(file), hash);
+  if (`sha256:${hash.digest('hex')}` !== job.assignment.planDigest) {
+    throw new Error('The stored plan is not the one that was approved.');
+  }
+  return withFile(file, 'r', async handle => {
+    const length = (await readNext(handle, LENGTH_BYTES)).readUInt32BE();
+    const header: Header = JSON.parse(
+      (await readNext(handle, length)).toString(),
+    );
+    if (header.version !== SEAL_VERSION) {
+      throw new Error('The plan was made by another version of Strata.');
+    }
+    if (header.removed.length > 0) {
+      await withPaths(job, header.removed, stdin =>
+        mustRun('restore the plan', onLine =>
+          sandbox.run('xargs', ['-0', 'rm', '-rf'], { stdin, onLine, signal }),
+        ),
+      );
+    }
+    // tar reads on from where the header ended.
+    await mustRun('restore the plan', onLine =>
+      sandbox.run('tar', ['-x', '-p', '-o', '-f', '-'], {
+        stdin: handle.fd,
+        onLine,
+        signal,
+      }),
+    );
+    return header;
+  });
+}

@@ -1,0 +1,75 @@
+import type { Json, Outputs } from '@strata/backstage-plugin-strata-common';
+import { hasUnknownSecret, marksAny } from '../diff/masks';
+import { toOutputs } from '../outputs';
+import { Secrets } from '../secrets';
+import { instanceKey } from '../state';
+import { priorResources, type Change, type PlanJson } from './planJson';
+import { sidesOf } from './resourceChange';
+
+function allChanges(plan: PlanJson): Change[] {
+  return [
+    ...plan.resource_changes,
+    ...plan.resource_drift,
+    ...plan.deferred_changes.map(deferred => deferred.resource_change),
+  ]
+    .map(resource => resource.change)
+    .concat(Object.values(plan.output_changes));
+}
+
+/** Adds every value that the plan marks as sensitive, anywhere. */
+export function addPlanSecrets(
+  plan: PlanJson,
+  secrets = new Secrets(),
+): Secrets {
+  const declared = plan.configuration?.root_module?.variables ?? {};
+  for (const [name, variable] of Object.entries(declared)) {
+    if (!variable.sensitive) continue;
+    secrets.add(variable.default);
+    secrets.add(plan.variables[name]?.value);
+  }
+  for (const change of allChanges(plan)) {
+    secrets.addMasked(change.before, change.before_sensitive);
+    secrets.addMasked(change.after, change.after_sensitive);
+  }
+  for (const resource of priorResources(plan)) {
+    secrets.addMasked(resource.values, resource.sensitive_values);
+  }
+  for (const output of Object.values(plan.prior_state?.values?.outputs ?? {})) {
+    secrets.addMasked(output.value, output.sensitive);
+  }
+  for (const invocation of plan.action_invocations) {
+    secrets.addMasked(invocation.config_values, invocation.config_sensitive);
+  }
+  return secrets;
+}
+
+/** Whether applying makes secrets, such as a new password, that are not known beforehand. */
+export function makesSecrets(plan: PlanJson): boolean {
+  return allChanges(plan).some(change => hasUnknownSecret(sidesOf(change)[1]));
+}
+
+/** The sensitivity mask that each resource will have after the apply, by `instanceKey`. */
+export function plannedMasks(plan: PlanJson): [string, Json][] {
+  return plan.resource_changes
+    .filter(resource => marksAny(resource.change.after_sensitive))
+    .map(resource => [
+      instanceKey(
+        { ...resource, module: resource.module_address },
+        resource.index,
+      ),
+      resource.change.after_sensitive ?? false,
+    ]);
+}
+
+/** The outputs of a plan that changes nothing. */
+export function planOutputs(plan: PlanJson, secrets: Secrets): Outputs {
+  return toOutputs(
+    Object.entries(plan.output_changes).map(([name, change]) => ({
+      name,
+      value: change.after,
+      sensitive:
+        marksAny(change.before_sensitive) || marksAny(change.after_sensitive),
+    })),
+    secrets,
+  );
+}

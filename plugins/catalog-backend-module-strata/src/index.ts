@@ -1,0 +1,1 @@
+export { catalogModuleStrata as default } from './module';

@@ -1,0 +1,84 @@
+import type { HumanDuration } from '@backstage/types';
+
+export interface Config {
+  strata?: {
+    encryption?: {
+      /**
+       * Keys of 32 random bytes in base64 (`openssl rand -base64 32`). The first
+       * encrypts, and all decrypt. The backend does not start without one.
+       * @deepVisibility secret
+       */
+      keys: string[];
+    };
+
+    /** Where Git mirrors and the files of running jobs go. Default: `~/.cache/strata`. */
+    workDirectory?: string;
+
+    git?: {
+      /** How often each repository is asked for new commits. Default: `1m`. */
+      pollInterval?: string | HumanDuration;
+    };
+
+    jobs?: {
+      /** How many jobs run at once, over all replicas. Default: 4. */
+      maxConcurrent?: number;
+      /** How long a plan may take. Default: `1h`. */
+      planTimeout?: string | HumanDuration;
+      /** How long an apply may take before it is interrupted. Default: `6h`. */
+      applyTimeout?: string | HumanDuration;
+      /** How long a runner may stay silent before its job is given up. Default: `1m`. */
+      lease?: string | HumanDuration;
+    };
+
+    /** The executor that runs jobs on the backend's machine. */
+    local?: {
+      /** The bubblewrap program. Default: `bwrap`, on `PATH`. */
+      bubblewrap?: string;
+      engines?: {
+        /** The OpenTofu program. Default: `tofu`, on `PATH`. */
+        opentofu?: string;
+        /** The Terraform program. Default: `terraform`, on `PATH`. */
+        terraform?: string;
+      };
+    };
+
+    /** The trust boundaries, by name. */
+    projects?: {
+      [name: string]: {
+        /** The group or user with all four rights. */
+        owner: string;
+        /**
+         * Git URLs. Each exact one is tracked, and its `strata.yaml` read. One that
+         * ends in `/` is a prefix, which admits repositories that the API names.
+         */
+        repositories: string[];
+        /** Further holders of each right: groups, users, `service:SUBJECT`, or `*` for every user. */
+        access?: {
+          /** May see layers, runs, plans, logs and outputs. Every other right includes this. */
+          view?: string[];
+          /** May start, cancel and discard plans. */
+          plan?: string[];
+          /** May approve and discard plans, and cancel and acknowledge applies. */
+          approve?: string[];
+          /** May declare and remove layers through the API, and choose a layer's state. */
+          manage?: string[];
+        };
+        /** Limits by path. Every rule that matches a layer applies to it. */
+        rules?: Array<{
+          /** Globs over the layer's directory. `envs/prod/**` also matches `envs/prod`. */
+          paths: string[];
+          /** Of those with the `approve` right, only these may approve. */
+          approve?: string[];
+          /** Globs over branch names, `refs/tags/NAME` or commit ids. Default: only the default branch. */
+          refs?: string[];
+        }>;
+        /** `none` runs the project's code with all of Backstage's powers. Default: `bubblewrap`. */
+        sandbox?: 'bubblewrap' | 'none';
+        /** An unpacked provider mirror. Providers that it has are installed from it alone. */
+        providerMirror?: string;
+        /** Whether layers become catalog entities, which every user can see. Default: true. */
+        publishToCatalog?: boolean;
+      };
+    };
+  };
+}

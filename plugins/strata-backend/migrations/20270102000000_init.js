@@ -1,0 +1,213 @@
+// Times are milliseconds since the epoch in a double, which both drivers return as a number.
+// The columns are described in src/database/tables.ts.
+
+/** @param {import('knex').Knex} knex */
+exports.up = async function up(knex) {
+  await knex.schema.createTable('strata_settings', table => {
+    table.string('name').primary();
+    table.text('value').notNullable();
+  });
+  await knex('strata_settings').insert({ name: 'claim-lock', value: '' });
+
+  await knex.schema.createTable('encryption_keys', table => {
+    table.string('id').primary();
+  });
+
+  await knex.schema.createTable('blobs', table => {
+    table.string('id').primary();
+    table.double('expires_at').index();
+  });
+  await knex.schema.createTable('blob_chunks', table => {
+    table
+      .string('blob_id')
+      .notNullable()
+      .references('blobs.id')
+      .onDelete('CASCADE');
+    table.integer('seq').notNullable();
+    table.binary('data').notNullable();
+    table.primary(['blob_id', 'seq']);
+  });
+
+  await knex.schema.createTable('repositories', table => {
+    table.string('id').primary();
+    table.text('url').notNullable();
+    table.text('default_ref');
+    table.double('fetched_at');
+    table.text('fetch_problem');
+    table.text('manifest_mark');
+    table.text('manifest_problem');
+    table.text('naming_problem');
+    table.double('poll_at').notNullable().defaultTo(0);
+    table.integer('syncs_begun').notNullable().defaultTo(0);
+    table.integer('newest_sync').notNullable().defaultTo(0);
+  });
+  await knex.schema.createTable('bundles', table => {
+    table.string('repository_id').notNullable().references('repositories.id');
+    table.string('sha').notNullable();
+    table.string('blob').notNullable();
+    table.primary(['repository_id', 'sha']);
+  });
+
+  await knex.schema.createTable('layers', table => {
+    table.string('id').primary();
+    table.string('key').notNullable().unique();
+    table.string('project').notNullable().index();
+    table.string('name').notNullable();
+    table.string('source').notNullable();
+    table
+      .string('repository_id')
+      .notNullable()
+      .references('repositories.id')
+      .index();
+    table.text('path').notNullable();
+    table.text('ref');
+    table.string('engine').notNullable();
+    table.text('owner').index();
+    table.text('system').index();
+    table.text('entity').index();
+    table.binary('variables').notNullable();
+    table.string('spec_digest').notNullable();
+    table.text('search').notNullable();
+    table.text('resolved_ref');
+    table.string('sha');
+    table.text('commit_info');
+    table.string('files_digest');
+    table.text('problem');
+    table.string('status').notNullable();
+    table.text('reason').notNullable();
+    table.integer('listed').notNullable().defaultTo(1);
+    table.integer('due').notNullable().defaultTo(1).index();
+    table.text('footprint');
+    table.string('latest_run_id');
+    table.string('lock_run_id');
+    table.string('state_id').notNullable();
+    table.integer('state_version').notNullable().defaultTo(0);
+    table.string('state_address');
+    table.string('planned_address').index();
+    table.text('applied_path');
+    table.integer('resources').notNullable().defaultTo(0);
+    table.text('starts_empty_by');
+    table.string('outputs_blob');
+    table.double('created_at').notNullable();
+    table.double('updated_at').notNullable();
+    table.double('removed_at').index();
+  });
+
+  await knex.schema.createTable('runs', table => {
+    table.string('id').primary();
+    table.string('layer_id').notNullable().references('layers.id');
+    table.integer('number').notNullable();
+    table.string('status').notNullable();
+    table.text('reason').notNullable();
+    table.string('trigger').notNullable();
+    table.text('requested_by');
+    table.string('repository_id').notNullable();
+    table.text('ref').notNullable();
+    table.string('sha').notNullable();
+    table.text('commit_info').notNullable();
+    table.text('path').notNullable();
+    table.string('engine').notNullable();
+    table.string('spec_digest').notNullable();
+    table.string('files_digest').notNullable();
+    table.binary('variables').notNullable();
+    table.string('state_mark');
+    table.string('state_address');
+    table.integer('prior_resources');
+    table.string('engine_version');
+    table.text('summary');
+    table.text('diagnostics');
+    table.string('plan_digest');
+    table.string('plan_blob');
+    table.string('view_blob');
+    table.text('acknowledged_by');
+    table.double('created_at').notNullable();
+    table.double('ended_at');
+    table.unique(['layer_id', 'number']);
+  });
+  await knex.schema.createTable('approvals', table => {
+    table.string('run_id').notNullable().references('runs.id');
+    table.text('approver').notNullable();
+    table.text('refs').notNullable();
+    table.string('plan_digest').notNullable();
+    table.double('created_at').notNullable();
+    table.primary(['run_id', 'approver']);
+  });
+
+  await knex.schema.createTable('jobs', table => {
+    table.string('id').primary();
+    table.string('run_id').notNullable().references('runs.id').index();
+    table.string('layer_id').notNullable().references('layers.id');
+    table.string('phase').notNullable();
+    table.string('status').notNullable();
+    table.integer('held').notNullable().defaultTo(0);
+    table.string('state_address');
+    table.string('token_hash').unique();
+    table.string('runner_id');
+    table.double('lease_expires_at');
+    table.text('stop_reason');
+    table.integer('log_start').notNullable().defaultTo(0);
+    table.integer('log_lines').notNullable().defaultTo(0);
+    table.string('plan_digest');
+    table.string('plan_blob');
+    table.string('view_blob');
+    table.string('outputs_blob');
+    table.double('created_at').notNullable();
+    table.double('started_at');
+    table.double('ended_at');
+    table.index(['status', 'held', 'created_at']);
+  });
+  await knex.schema.createTable('log_chunks', table => {
+    table.string('run_id').notNullable().references('runs.id');
+    table.integer('end_line').notNullable();
+    table.integer('first_line').notNullable();
+    table.integer('size').notNullable();
+    table.binary('data').notNullable();
+    table.primary(['run_id', 'end_line']);
+  });
+
+  await knex.schema.createTable('state_versions', table => {
+    table.string('state_id').notNullable();
+    table.integer('version').notNullable();
+    table.string('kind').notNullable();
+    table.double('serial').notNullable();
+    table.integer('resources');
+    table.string('blob').notNullable();
+    table.string('run_id').notNullable();
+    table.integer('seq').notNullable();
+    table.double('created_at').notNullable();
+    table.primary(['state_id', 'version']);
+    table.unique(['run_id', 'seq']);
+  });
+
+  // The last line of defence: these hold even if the code above them is wrong.
+  const guards = {
+    one_pending_run: `runs (layer_id) where ended_at is null and status <> 'applying'`,
+    one_applying_run: `runs (layer_id) where status = 'applying'`,
+    one_running_job: `jobs (layer_id) where status = 'running'`,
+    one_apply_ever: `jobs (run_id) where phase = 'apply'`,
+    one_writer: `jobs (state_address) where status = 'running' and phase = 'apply'`,
+  };
+  for (const [name, definition] of Object.entries(guards)) {
+    await knex.raw(`create unique index ${name} on ${definition}`);
+  }
+};
+
+/** @param {import('knex').Knex} knex */
+exports.down = async function down(knex) {
+  for (const table of [
+    'state_versions',
+    'log_chunks',
+    'jobs',
+    'approvals',
+    'runs',
+    'layers',
+    'bundles',
+    'repositories',
+    'blob_chunks',
+    'blobs',
+    'encryption_keys',
+    'strata_settings',
+  ]) {
+    await knex.schema.dropTable(table);
+  }
+};

@@ -1,0 +1,75 @@
+import type { LoggerService } from '@backstage/backend-plugin-api';
+import type { Settings } from './config/settings';
+import type { Controller } from './controller/controller';
+import type { Datastore } from './datastore/datastore';
+import type { Repositories } from './git/repositories';
+import { dispatchJobs } from './jobs/dispatch';
+import { LeaseWatch } from './jobs/leases';
+import type { LocalExecutor } from './jobs/localExecutor';
+import { startLoop, type Loop } from './scheduling/loop';
+
+/** This replica's own changes wake it at once. Other replicas' are found this often. */
+const SAFETY_NET_MS = 2000;
+
+/** Rules may have changed while the backend was down, and every layer's status with them. */
+async function noticeNewConfiguration(
+  controller: Controller,
+  digest: string,
+): Promise<void> {
+  const setting = { name: 'projects-digest', value: digest };
+  if (await controller.db('strata_settings').where(setting).first()) return;
+  await controller.markDue(() => {});
+  await controller
+    .db('strata_settings')
+    .insert(setting)
+    .onConflict('name')
+    .merge();
+}
+
+/** Starts the work that every replica does by itself. Resolves to the way to stop it. */
+export async function startBackground(parts: {
+  settings: Settings;
+  controller: Controller;
+  datastore: Datastore;
+  repositories: Repositories;
+  executor: LocalExecutor;
+  logger: LoggerService;
+}): Promise<() => Promise<void>> {
+  const { settings, controller, datastore, repositories, executor, logger } =
+    parts;
+  await noticeNewConfiguration(controller, settings.projectsDigest);
+  await repositories.register();
+
+  const every = (
+    intervalMs: number,
+    name: string,
+    work: () => Promise<unknown>,
+  ): Loop => startLoop({ name, intervalMs, logger, work });
+  const leases = new LeaseWatch(controller, settings.jobs.leaseMs);
+  const reconcile = every(SAFETY_NET_MS, 'reconcile layers', () =>
+    controller.reconcileDue(),
+  );
+  const dispatch = every(SAFETY_NET_MS, 'start jobs', () =>
+    dispatchJobs(controller, settings.jobs, claim => executor.start(claim)),
+  );
+  const loops = [
+    reconcile,
+    dispatch,
+    every(
+      Math.min(settings.pollIntervalMs, SAFETY_NET_MS),
+      'poll repositories',
+      () => repositories.poll(),
+    ),
+    every(leases.intervalMs, 'check leases', () => leases.check()),
+    every(leases.intervalMs, 'look for dead runners', () =>
+      executor.reviveAll(),
+    ),
+    every(10 * 60_000, 'delete expired blobs', () => datastore.sweep()),
+  ];
+  controller.on('changed', reconcile.wake).on('changed', dispatch.wake);
+
+  return async () => {
+    await Promise.all(loops.map(loop => loop.stop()));
+    await repositories.stop();
+  };
+}

@@ -1,0 +1,149 @@
+import { stringifyError } from '@backstage/errors';
+import {
+  entityRefSchema,
+  nameSchema,
+} from '@strata/backstage-plugin-strata-common';
+import picomatch from 'picomatch';
+import { z } from 'zod';
+import { cleanUrl, repositoryId } from './repositoryUrl';
+
+export const EVERY_USER = '*';
+export const SERVICE_PREFIX = 'service:';
+
+const principals = z.array(
+  z.union(
+    [
+      z.literal(EVERY_USER),
+      z.string().startsWith(SERVICE_PREFIX),
+      entityRefSchema('group'),
+    ],
+    'must be a group, a user, "service:SUBJECT" or "*"',
+  ),
+);
+
+const urlSchema = z.string().transform((text, context) => {
+  try {
+    return cleanUrl(text);
+  } catch (error) {
+    context.addIssue(stringifyError(error));
+    return z.NEVER;
+  }
+});
+
+export type Matcher = (text: string) => boolean;
+
+/** Negated globs are left out: in a list, each would match what the others exclude. */
+const globSchema = z
+  .string()
+  .trim()
+  .min(1)
+  .refine(glob => !glob.startsWith('!'), 'must not start with "!"');
+
+function pathMatcher(globs: string[]): Matcher {
+  const tidy = globs.map(glob => glob.replace(/^\.?\/+|\/+$/g, '') || '.');
+  // Letter case is ignored, so that a rule errs towards applying.
+  const matches = picomatch(tidy, { dot: true, nocase: true });
+  const coversRoot = tidy.some(glob => glob === '.' || glob === '**');
+  return path => (path === '.' ? coversRoot : matches(path));
+}
+
+function refMatcher(globs: string[]): Matcher {
+  const matches = picomatch(globs, { dot: true });
+  return ref => {
+    const branch = /^refs\/heads\/(?!refs\/|[0-9a-f]{40}$)(.+)$/.exec(ref)?.[1];
+    return matches(ref) || (branch !== undefined && matches(branch));
+  };
+}
+
+const ruleSchema = z.strictObject({
+  paths: z.array(globSchema).min(1).transform(pathMatcher),
+  approve: principals.optional(),
+  refs: z.array(globSchema).min(1).transform(refMatcher).optional(),
+});
+
+// Strict, because a misspelt rule would otherwise be an open gate.
+const projectSchema = z.strictObject({
+  owner: entityRefSchema('group'),
+  repositories: z.array(urlSchema),
+  access: z
+    .strictObject({
+      view: principals.optional(),
+      plan: principals.optional(),
+      approve: principals.optional(),
+      manage: principals.optional(),
+    })
+    .default({}),
+  rules: z.array(ruleSchema).default([]),
+  sandbox: z.enum(['bubblewrap', 'none']).default('bubblewrap'),
+  providerMirror: z.string().optional(),
+  publishToCatalog: z.boolean().default(true),
+});
+
+export const projectsSchema = z.record(nameSchema, projectSchema).default({});
+
+export type Project = z.infer<typeof projectSchema> & { name: string };
+
+export interface Admission {
+  project: Project;
+  /** The project names the repository itself, so its strata.yaml is read. */
+  tracked: boolean;
+}
+
+/** The configured projects, and which of them each repository belongs to. */
+export class Projects {
+  readonly all: Project[];
+  /** The URLs that projects name exactly. */
+  readonly trackedUrls: string[] = [];
+  readonly #byName: Map<string, Project>;
+  readonly #byRepository = new Map<string, Project>();
+  readonly #byPrefix = new Map<string, Project>();
+
+  constructor(configured: z.infer<typeof projectsSchema>) {
+    this.all = Object.entries(configured).map(([name, project]) => ({
+      ...project,
+      name,
+    }));
+    this.#byName = new Map(this.all.map(project => [project.name, project]));
+    for (const project of this.all) {
+      for (const url of project.repositories) this.#register(project, url);
+    }
+  }
+
+  get(name: string): Project | undefined {
+    return this.#byName.get(name);
+  }
+
+  /** An exact URL outranks a prefix, and a longer prefix a shorter one. */
+  admit(url: string): Admission | undefined {
+    const exact = this.#byRepository.get(repositoryId(url));
+    if (exact) return { project: exact, tracked: true };
+    for (
+      let end = url.lastIndexOf('/');
+      end > 0;
+      end = url.lastIndexOf('/', end - 1)
+    ) {
+      const project = this.#byPrefix.get(prefixKey(url.slice(0, end + 1)));
+      if (project) return { project, tracked: false };
+    }
+    return undefined;
+  }
+
+  #register(project: Project, url: string): void {
+    const isPrefix = url.endsWith('/');
+    const owners = isPrefix ? this.#byPrefix : this.#byRepository;
+    const key = isPrefix ? prefixKey(url) : repositoryId(url);
+    const other = owners.get(key);
+    if (other && other !== project) {
+      throw new Error(
+        `Projects "${other.name}" and "${project.name}" both list ${url}. A repository belongs to one project.`,
+      );
+    }
+    if (!other && !isPrefix) this.trackedUrls.push(url);
+    owners.set(key, project);
+  }
+}
+
+/** Forges ignore letter case, so another spelling must not reach a different project. */
+function prefixKey(prefix: string): string {
+  return prefix.startsWith('file:') ? prefix : prefix.toLowerCase();
+}

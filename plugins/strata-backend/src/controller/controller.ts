@@ -1,0 +1,189 @@
+import { EventEmitter } from 'node:events';
+import { setImmediate as yieldToOthers } from 'node:timers/promises';
+import { MANAGED_STATE } from '@strata/backstage-plugin-strata-common';
+import type { Knex } from 'knex';
+import type { Projects } from '../config/projects';
+import type { LayerRow } from '../database/tables';
+import { decide, type Standing } from './decide';
+import { loadSnapshot } from './loadSnapshot';
+import type { Snapshot } from './snapshot';
+import {
+  endRun,
+  startRun,
+  updateJob,
+  updateLayer,
+  updateRun,
+  type Step,
+} from './transitions';
+
+const DUE_BATCH = 25;
+
+interface ControllerEvents {
+  /** Something that users see has changed, or there may be work to do. Sent after the commit. */
+  changed: [];
+  /** A layer has appeared or gone, or its spec has changed. */
+  declared: [];
+}
+
+async function record(
+  step: Step,
+  { layer, run, jobs }: Snapshot,
+  standing: Standing,
+): Promise<void> {
+  const { status, reason, waiting } = standing;
+  const listed = standing.listed ? 1 : 0;
+  if (
+    status !== layer.status ||
+    reason !== layer.reason ||
+    listed !== layer.listed
+  ) {
+    await updateLayer(step, layer, {
+      status,
+      reason,
+      listed,
+      updated_at: step.now,
+    });
+  }
+  if (!run || !waiting) return;
+  if (waiting.reason !== run.reason)
+    await updateRun(step, run, { reason: waiting.reason });
+  const job = jobs.find(candidate => candidate.status === 'queued');
+  const held = waiting.held ? 1 : 0;
+  if (job && job.held !== held) await updateJob(step, job, { held });
+}
+
+/** What the decisions of other layers read of this one. */
+function footprintOf(layer: LayerRow, { listed }: Standing): string {
+  const address =
+    layer.planned_address === MANAGED_STATE ? null : layer.planned_address;
+  const removal =
+    layer.removed_at === null ? null : [listed, layer.lock_run_id];
+  return JSON.stringify({ address, removal });
+}
+
+/**
+ * Every change to a layer, its runs or its jobs goes through here: under the
+ * layer's row lock, and followed in the same transaction by whatever `decide`
+ * makes of it. That holds across replicas, and leaves no window between them.
+ */
+export class Controller extends EventEmitter<ControllerEvents> {
+  constructor(
+    readonly db: Knex,
+    readonly projects: Projects,
+    readonly now: () => number,
+  ) {
+    super();
+  }
+
+  /** How the layer stands, for display. It may be out of date at once. */
+  snapshot(layerId: string): Promise<Snapshot> {
+    return loadSnapshot(this.db, this.projects, layerId);
+  }
+
+  /**
+   * @param mutate - Gets an up-to-date snapshot. It must use only the step's
+   *   transaction, and make no network call. If it throws, nothing is changed.
+   */
+  async change<T>(
+    layerId: string,
+    mutate: (step: Step, snapshot: Snapshot) => Promise<T>,
+  ): Promise<T> {
+    return this.#underLock(layerId, async step =>
+      mutate(step, (await this.#settle(step, layerId)).snapshot),
+    );
+  }
+
+  /** Reconciles some of the layers that are due. Each emits `changed`, which asks for more. */
+  async reconcileDue(): Promise<void> {
+    const ids = await this.db('layers')
+      .where({ due: 1 })
+      .limit(DUE_BATCH)
+      .pluck('id');
+    const failures: unknown[] = [];
+    for (const id of ids) {
+      await this.#underLock(id, async () => {}).catch(error =>
+        failures.push(error),
+      );
+      // SQLite's calls never leave the event loop by themselves.
+      await yieldToOthers();
+    }
+    if (failures.length > 0) throw failures[0];
+  }
+
+  /** Has the layers looked at again. Marking one too often does no harm. */
+  async markDue(
+    where: (layers: Knex.QueryBuilder<LayerRow>) => void,
+  ): Promise<void> {
+    await this.db('layers').where(where).where({ due: 0 }).update({ due: 1 });
+    this.emit('changed');
+  }
+
+  async #underLock<T>(
+    layerId: string,
+    work: (step: Step) => Promise<T>,
+  ): Promise<T> {
+    const { result, layer, footprint } = await this.db.transaction(
+      async trx => {
+        // This takes the lock. A mark that arrives from now on waits, and so outlives this reconcile.
+        await trx('layers').where({ id: layerId }).update({ due: 0 });
+        const step = { trx, now: this.now() };
+        const outcome = await work(step);
+        const { snapshot, standing } = await this.#settle(step, layerId);
+        await record(step, snapshot, standing);
+        const settled = {
+          layer: snapshot.layer,
+          footprint: footprintOf(snapshot.layer, standing),
+        };
+        if (settled.footprint !== settled.layer.footprint) {
+          await updateLayer(step, settled.layer, {
+            footprint: settled.footprint,
+          });
+        }
+        return { result: outcome, ...settled };
+      },
+    );
+    // After the commit, because two layers that locked each other would deadlock.
+    if (footprint !== layer.footprint)
+      await this.#tellNeighbours(layer, footprint);
+    this.emit('changed');
+    return result;
+  }
+
+  async #settle(
+    step: Step,
+    layerId: string,
+  ): Promise<{ snapshot: Snapshot; standing: Standing }> {
+    for (;;) {
+      const snapshot = await loadSnapshot(step.trx, this.projects, layerId);
+      const decision = decide(snapshot);
+      if (!decision.command) return { snapshot, standing: decision.standing };
+      const { command } = decision;
+      if (command.type === 'start-run')
+        await startRun(step, snapshot, command.trigger);
+      else await endRun(step, command.run, 'superseded', command.reason);
+    }
+  }
+
+  async #tellNeighbours(layer: LayerRow, footprint: string): Promise<void> {
+    const sides: { address?: string; removal?: unknown }[] = [
+      JSON.parse(layer.footprint ?? '{}'),
+      JSON.parse(footprint),
+    ];
+    const addresses = sides.flatMap(side => side.address ?? []);
+    if (addresses.length > 0) {
+      await this.markDue(layers =>
+        layers.whereIn('planned_address', addresses).whereNot({ id: layer.id }),
+      );
+    }
+    if (sides.some(side => side.removal)) {
+      await this.markDue(layers =>
+        layers.where({
+          repository_id: layer.repository_id,
+          applied_path: null,
+          removed_at: null,
+        }),
+      );
+      this.emit('declared');
+    }
+  }
+}

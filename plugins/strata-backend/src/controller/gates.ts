@@ -1,0 +1,171 @@
+import {
+  count,
+  MANAGED_STATE,
+  MANIFEST_FILE,
+  type Phase,
+} from '@strata/backstage-plugin-strata-common';
+import { allowsRef, hasRight, unmetApprovers } from '../access/rights';
+import type { Snapshot } from './snapshot';
+
+/** Why a job may not start. */
+export interface Hold {
+  reason: string;
+  /** Something is broken, as opposed to not ready yet. */
+  broken?: boolean;
+}
+
+type Gate = (snapshot: Snapshot) => Hold | undefined;
+
+function broken(reason: string | null): Hold | undefined {
+  return reason === null ? undefined : { reason, broken: true };
+}
+
+function configured({
+  layer,
+  project,
+  admission,
+  repository,
+}: Snapshot): Hold | undefined {
+  if (!project)
+    return broken(
+      `Project ${layer.project} is no longer in the configuration.`,
+    );
+  if (admission?.project.name !== project.name) {
+    return broken(
+      `Project ${project.name} no longer admits ${repository.url}.`,
+    );
+  }
+  return layer.source === 'git' && !admission.tracked
+    ? broken(
+        `Project ${project.name} no longer lists ${repository.url}, so its ${MANIFEST_FILE} is not read.`,
+      )
+    : undefined;
+}
+
+function readable({ layer, repository }: Snapshot): Hold | undefined {
+  const manifestProblem =
+    layer.source === 'git' ? repository.manifest_problem : null;
+  const problem = repository.fetch_problem ?? manifestProblem ?? layer.problem;
+  if (problem === null && layer.files_digest === null)
+    return { reason: 'Fetching the repository.' };
+  return broken(problem);
+}
+
+function allowedRef({
+  layer,
+  project,
+  repository,
+}: Snapshot): Hold | undefined {
+  const ref = layer.resolved_ref;
+  return project &&
+    ref &&
+    allowsRef(project, layer, ref, repository.default_ref)
+    ? undefined
+    : broken(
+        `Project ${layer.project} does not allow ${ref} for this layer. Use the default branch, or have an administrator add the ref to a rule's "refs".`,
+      );
+}
+
+/** Names other layers only within the project: the rest are not its business. */
+export function soleWriter({ layer, twins }: Snapshot): Hold | undefined {
+  if (twins.length === 0) return undefined;
+  const neighbour = twins.find(twin => twin.project === layer.project);
+  return broken(
+    `${
+      neighbour?.key ?? 'A layer of another project'
+    } names the same state in its backend. Neither is applied until one of them changes its backend or is removed.`,
+  );
+}
+
+/** Asks, where an apply would create again what may well exist. */
+export function stateQuestion({
+  layer,
+  run,
+  orphans,
+}: Snapshot): string | undefined {
+  if (run?.status !== 'needs-approval' && run?.status !== 'approved')
+    return undefined;
+  const isManaged = run.state_address === MANAGED_STATE;
+  const resources = count(layer.resources, 'resource');
+  if (layer.resources > 0 && run.state_address !== layer.state_address) {
+    // Managed state from before a move to another backend is out of date, not empty.
+    if (run.prior_resources === 0 || isManaged) {
+      return `The layer's backend has changed, but its ${resources} stayed in the old state. Change the backend back, or move the state and plan again.`;
+    }
+  }
+  if (run.prior_resources !== 0) return undefined;
+  if (layer.resources > 0 && !(isManaged && layer.state_version > 0)) {
+    return `The layer had ${resources}, but its state is now empty. Put the state back and plan again.`;
+  }
+  return orphans.length > 0
+    ? 'The plan starts from empty state, while a removed layer of this repository still holds resources. If this layer is that one renamed or moved, it needs that state.'
+    : undefined;
+}
+
+function knownState(snapshot: Snapshot): Hold | undefined {
+  const reason = stateQuestion(snapshot);
+  return reason === undefined ? undefined : { reason };
+}
+
+function unlocked({ lockRun, jobs }: Snapshot): Hold | undefined {
+  if (lockRun?.status === 'interrupted') {
+    return broken(
+      `The apply of run #${lockRun.number} was interrupted. Check what it did, then acknowledge it.`,
+    );
+  }
+  if (lockRun)
+    return { reason: `Waiting for run #${lockRun.number} to finish applying.` };
+  return jobs.some(job => job.status === 'running')
+    ? { reason: 'Waiting for the previous plan to stop.' }
+    : undefined;
+}
+
+function stillApproved({
+  layer,
+  project,
+  run,
+  approvals,
+}: Snapshot): Hold | undefined {
+  const counts = approvals.some(approval => {
+    const refs: string[] = JSON.parse(approval.refs);
+    return (
+      project &&
+      approval.plan_digest === run?.plan_digest &&
+      hasRight(refs, 'approve', project, layer) &&
+      !unmetApprovers(refs, project, layer)
+    );
+  });
+  return counts
+    ? undefined
+    : broken(
+        'The approver may no longer approve this layer. Plan again, for a new approval.',
+      );
+}
+
+const SOURCE_GATES: Gate[] = [configured, readable, allowedRef];
+const APPROVAL_GATES: Gate[] = [
+  ...SOURCE_GATES,
+  soleWriter,
+  knownState,
+  unlocked,
+];
+
+/** Deciding, approving and claiming all read these lists, so they cannot disagree. */
+const GATES: Record<'source' | 'approval' | Phase, Gate[]> = {
+  source: SOURCE_GATES,
+  plan: [...SOURCE_GATES, unlocked],
+  approval: APPROVAL_GATES,
+  apply: [...APPROVAL_GATES, stillApproved],
+};
+
+/** The first closed gate on the way to `step`. */
+export function holdBefore(
+  step: keyof typeof GATES,
+  snapshot: Snapshot,
+): Hold | undefined {
+  for (const gate of GATES[step]) {
+    const hold = gate(snapshot);
+    if (hold) return hold;
+  }
+  return undefined;
+}

@@ -1,0 +1,45 @@
+import type { Admission, Project } from '../config/projects';
+import type {
+  ApprovalRow,
+  JobRow,
+  LayerRow,
+  RepositoryRow,
+  RunRow,
+} from '../database/tables';
+
+/** A removed layer that still holds resources. */
+export type Orphan = Pick<
+  LayerRow,
+  'id' | 'key' | 'path' | 'resources' | 'state_address' | 'lock_run_id'
+>;
+
+/** All that a decision about one layer depends on. */
+export interface Snapshot {
+  layer: LayerRow;
+  repository: RepositoryRow;
+  project?: Project;
+  /** To whom the configuration gives the repository. */
+  admission?: Admission;
+  /** The newest run. Only it can be pending. */
+  run?: RunRow;
+  /** The run that holds the state lock. It may be the newest too. */
+  lockRun?: RunRow;
+  /** The jobs that have not ended. */
+  jobs: JobRow[];
+  /** Those of the newest run. */
+  approvals: ApprovalRow[];
+  /** Other layers that may write the same state. */
+  twins: Pick<LayerRow, 'key' | 'project'>[];
+  /** Removed layers that this one may be the successor of. */
+  orphans: Orphan[];
+}
+
+/** Changes with every write to the layer's managed state. */
+export function stateMark(layer: LayerRow): string {
+  return `${layer.state_id}:${layer.state_version}`;
+}
+
+/** Whether the run is open, and its apply has not begun. */
+export function isPending(run: RunRow): boolean {
+  return run.ended_at === null && run.status !== 'applying';
+}

@@ -1,0 +1,145 @@
+import { randomUUID } from 'node:crypto';
+import { ConflictError } from '@backstage/errors';
+import {
+  MANAGED_STATE,
+  type EndedRunStatus,
+  type Phase,
+  type RunTrigger,
+} from '@strata/backstage-plugin-strata-common';
+import type { Knex } from 'knex';
+import type { JobRow, LayerRow, RunRow } from '../database/tables';
+import { discardBlob } from '../datastore/datastore';
+import type { Snapshot } from './snapshot';
+
+/** A transaction that holds one layer's lock, and the time at which it began. */
+export interface Step {
+  trx: Knex.Transaction;
+  now: number;
+}
+
+export async function updateLayer(
+  { trx }: Step,
+  layer: LayerRow,
+  fields: Partial<LayerRow>,
+): Promise<void> {
+  await trx('layers').where({ id: layer.id }).update(fields);
+}
+
+/** Guarded by the status that the caller saw, although the layer's lock should make that certain. */
+export async function updateRun(
+  { trx }: Step,
+  run: RunRow,
+  fields: Partial<RunRow>,
+): Promise<void> {
+  if (
+    (await trx('runs')
+      .where({ id: run.id, status: run.status })
+      .update(fields)) === 0
+  ) {
+    throw new ConflictError(`Run #${run.number} is no longer ${run.status}.`);
+  }
+}
+
+export async function updateJob(
+  { trx }: Step,
+  job: JobRow,
+  fields: Partial<JobRow>,
+): Promise<void> {
+  if (
+    (await trx('jobs')
+      .where({ id: job.id, status: job.status })
+      .update(fields)) === 0
+  ) {
+    throw new ConflictError(`The job is no longer ${job.status}.`);
+  }
+}
+
+export async function queueJob(
+  { trx, now }: Step,
+  run: Pick<RunRow, 'id' | 'layer_id' | 'state_address'>,
+  phase: Phase,
+): Promise<void> {
+  await trx('jobs').insert({
+    id: randomUUID(),
+    run_id: run.id,
+    layer_id: run.layer_id,
+    phase,
+    status: 'queued',
+    state_address:
+      run.state_address === MANAGED_STATE ? null : run.state_address,
+    created_at: now,
+  });
+}
+
+/** Pins a new run to the layer's present inputs, and queues its plan. Resolves to its id. */
+export async function startRun(
+  step: Step,
+  { layer, run }: Snapshot,
+  trigger: RunTrigger,
+): Promise<string> {
+  const { resolved_ref: ref, sha, commit_info, files_digest } = layer;
+  if (!ref || !sha || !commit_info || !files_digest) {
+    throw new Error(`Layer ${layer.key} has no commit to plan.`);
+  }
+  const { repository_id, path, engine, spec_digest, variables } = layer;
+  const identity = {
+    id: randomUUID(),
+    layer_id: layer.id,
+    state_address: null,
+  };
+  await step.trx('runs').insert({
+    ...identity,
+    ...{
+      repository_id,
+      ref,
+      sha,
+      commit_info,
+      path,
+      engine,
+      spec_digest,
+      files_digest,
+      variables,
+    },
+    number: (run?.number ?? 0) + 1,
+    status: 'queued',
+    reason: '',
+    trigger: trigger.kind,
+    requested_by: trigger.by ?? null,
+    created_at: step.now,
+  });
+  await queueJob(step, identity, 'plan');
+  await updateLayer(step, layer, { latest_run_id: identity.id });
+  return identity.id;
+}
+
+/**
+ * Ends a run. A job that no runner has begun ends with it, and one that has
+ * begun is asked to stop. The state lock is released, unless what became of the
+ * apply is unknown.
+ */
+export async function endRun(
+  step: Step,
+  run: RunRow,
+  status: EndedRunStatus,
+  reason: string,
+): Promise<void> {
+  const { trx, now } = step;
+  await updateRun(step, run, {
+    status,
+    reason,
+    ended_at: now,
+    plan_blob: null,
+  });
+  await discardBlob(trx, run.plan_blob, now);
+  const openJobs = (): Knex.QueryBuilder<JobRow> =>
+    trx('jobs').where({ run_id: run.id }).whereNot({ status: 'ended' });
+  await openJobs()
+    .whereNull('runner_id')
+    .update({ status: 'ended', ended_at: now });
+  await openJobs().update({ stop_reason: reason });
+  if (status !== 'interrupted') {
+    await trx('layers')
+      .where({ id: run.layer_id, lock_run_id: run.id })
+      .update({ lock_run_id: null });
+  }
+}

@@ -1,0 +1,31 @@
+import {
+  resolvePackagePath,
+  type DatabaseService,
+} from '@backstage/backend-plugin-api';
+import type { Knex } from 'knex';
+
+export const MIGRATIONS_DIRECTORY = resolvePackagePath(
+  '@strata/backstage-plugin-strata-backend',
+  'migrations',
+);
+
+/** Both databases take this many values in one statement, and SQLite this many rows. */
+export const BATCH_SIZE = 250;
+
+export async function connect(database: DatabaseService): Promise<Knex> {
+  const db = await database.getClient();
+  if (db.client.dialect === 'sqlite3') {
+    await db.raw('pragma journal_mode = wal');
+    // A runner deletes its copy of a state once we have said that we have it.
+    await db.raw('pragma synchronous = full');
+  }
+  if (!database.migrations?.skip) {
+    await db.migrate.latest({ directory: MIGRATIONS_DIRECTORY });
+  }
+  return db;
+}
+
+export async function countRows(query: Knex.QueryBuilder): Promise<number> {
+  const [{ total }] = await query.count({ total: '*' });
+  return Number(total);
+}

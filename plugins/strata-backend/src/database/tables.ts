@@ -1,0 +1,198 @@
+import type {
+  Engine,
+  LayerStatus,
+  Phase,
+  RunStatus,
+  RunTrigger,
+} from '@strata/backstage-plugin-strata-common';
+
+/** SQLite has no boolean. */
+export type Flag = 0 | 1;
+
+export interface RepositoryRow {
+  id: string;
+  url: string;
+  default_ref: string | null;
+  fetched_at: number | null;
+  /** Holds every layer of the repository. */
+  fetch_problem: string | null;
+  /** The project and commit for which strata.yaml was last taken in whole. */
+  manifest_mark: string | null;
+  /** Holds the layers that come from strata.yaml. */
+  manifest_problem: string | null;
+  /** Entries of strata.yaml whose names are taken. It holds nothing else. */
+  naming_problem: string | null;
+  poll_at: number;
+  /** Syncs are numbered as they begin, so that a slow one cannot undo a later one. */
+  syncs_begun: number;
+  newest_sync: number;
+}
+
+export interface LayerRow {
+  id: string;
+  /** `project/name` */
+  key: string;
+  project: string;
+  name: string;
+  source: 'git' | 'api';
+  repository_id: string;
+  path: string;
+  ref: string | null;
+  engine: Engine;
+  owner: string | null;
+  system: string | null;
+  entity: string | null;
+  /** Encrypted JSON. */
+  variables: Buffer;
+  spec_digest: string;
+  search: string;
+
+  /** What the spec's ref led to at the last sync: a full ref name, or a commit id. */
+  resolved_ref: string | null;
+  sha: string | null;
+  commit_info: string | null;
+  /** Stands for every file that can affect the plan. Null until there is something to plan. */
+  files_digest: string | null;
+  /** Why the ref or path leads nowhere. */
+  problem: string | null;
+
+  status: LayerStatus;
+  reason: string;
+  /** A removed layer stays listed for as long as it holds resources. */
+  listed: Flag;
+  due: Flag;
+  /** What other layers' decisions depend on, as they were last told. */
+  footprint: string | null;
+  latest_run_id: string | null;
+  /** The state lock: the run that is applying, or was interrupted and not acknowledged. */
+  lock_run_id: string | null;
+
+  /** Names the managed state, which can pass to another layer. */
+  state_id: string;
+  /** The current version of the managed state, or 0 for none. */
+  state_version: number;
+  /** Where the state that holds `resources` is. */
+  state_address: string | null;
+  /** Where the newest plan found the state. */
+  planned_address: string | null;
+  /** The directory that the resources come from. Its rules go on guarding them. */
+  applied_path: string | null;
+  resources: number;
+  /** Who said that this layer continues no removed one. */
+  starts_empty_by: string | null;
+  outputs_blob: string | null;
+
+  created_at: number;
+  updated_at: number;
+  removed_at: number | null;
+}
+
+export interface RunRow {
+  id: string;
+  layer_id: string;
+  number: number;
+  status: RunStatus;
+  reason: string;
+  trigger: RunTrigger['kind'];
+  requested_by: string | null;
+
+  /** The inputs, copied from the layer when the run is made. */
+  repository_id: string;
+  ref: string;
+  sha: string;
+  commit_info: string;
+  path: string;
+  engine: Engine;
+  spec_digest: string;
+  files_digest: string;
+  variables: Buffer;
+  /** The managed state that the plan read. */
+  state_mark: string | null;
+
+  state_address: string | null;
+  prior_resources: number | null;
+  engine_version: string | null;
+  summary: string | null;
+  diagnostics: string | null;
+  plan_digest: string | null;
+  plan_blob: string | null;
+  view_blob: string | null;
+  acknowledged_by: string | null;
+  created_at: number;
+  ended_at: number | null;
+}
+
+export interface ApprovalRow {
+  run_id: string;
+  approver: string;
+  /** JSON: who the approver was and which groups they were in, for testing the rules again. */
+  refs: string;
+  plan_digest: string;
+  created_at: number;
+}
+
+export interface JobRow {
+  id: string;
+  run_id: string;
+  layer_id: string;
+  phase: Phase;
+  status: 'queued' | 'running' | 'ended';
+  /** A gate is closed, so the queue passes over the job. */
+  held: Flag;
+  /** For an apply to the layer's own backend. */
+  state_address: string | null;
+  token_hash: string | null;
+  /** Set by the one runner that is given the assignment. */
+  runner_id: string | null;
+  lease_expires_at: number | null;
+  stop_reason: string | null;
+  /** Where in the run's log the job's lines begin, and how many there are. */
+  log_start: number;
+  log_lines: number;
+  /** Uploads, which the job's report makes permanent. */
+  plan_digest: string | null;
+  plan_blob: string | null;
+  view_blob: string | null;
+  outputs_blob: string | null;
+  created_at: number;
+  started_at: number | null;
+  ended_at: number | null;
+}
+
+export interface StateVersionRow {
+  state_id: string;
+  version: number;
+  kind: 'current' | 'recovery';
+  serial: number;
+  resources: number | null;
+  blob: string;
+  run_id: string;
+  /** The runner's number for the write, which makes a repeated upload harmless. */
+  seq: number;
+  created_at: number;
+}
+
+export interface LogChunkRow {
+  run_id: string;
+  first_line: number;
+  end_line: number;
+  size: number;
+  data: Buffer;
+}
+
+declare module 'knex/types/tables' {
+  interface Tables {
+    approvals: ApprovalRow;
+    blob_chunks: { blob_id: string; seq: number; data: Buffer };
+    blobs: { id: string; expires_at: number | null };
+    bundles: { repository_id: string; sha: string; blob: string };
+    encryption_keys: { id: string };
+    jobs: JobRow;
+    layers: LayerRow;
+    log_chunks: LogChunkRow;
+    repositories: RepositoryRow;
+    runs: RunRow;
+    state_versions: StateVersionRow;
+    strata_settings: { name: string; value: string };
+  }
+}

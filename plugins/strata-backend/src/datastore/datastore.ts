@@ -1,0 +1,138 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { pipeline as connectStreams, Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { constants, createGunzip, createGzip } from 'node:zlib';
+import { InputError } from '@backstage/errors';
+import type { Knex } from 'knex';
+import type { Keyring } from './keyring';
+
+/** Small enough that no statement keeps SQLite's one connection for long. */
+const CHUNK_BYTES = 512 * 1024;
+
+/** Longer than a runner waits to report what it has uploaded. */
+const UNCLAIMED_LIFETIME_MS = 7 * 24 * 60 * 60 * 1000;
+
+export interface StoredBlob {
+  id: string;
+  /** Of the plain content. */
+  digest: string;
+}
+
+/** Makes a blob permanent, in the transaction that refers to it. */
+export async function keepBlob(trx: Knex, id: string): Promise<void> {
+  if ((await trx('blobs').where({ id }).update({ expires_at: null })) === 0) {
+    throw new Error(`The upload ${id} has expired.`);
+  }
+}
+
+/** Leaves a blob to the next sweep, which waits a little for those who are reading it. */
+export async function discardBlob(
+  trx: Knex,
+  id: string | null,
+  now: number,
+): Promise<void> {
+  if (id)
+    await trx('blobs')
+      .where({ id })
+      .update({ expires_at: now + 60_000 });
+}
+
+/**
+ * Streams blobs to and from the database, compressed and encrypted. Each chunk
+ * is bound to its owner and position, and gzip's trailer shows a missing end.
+ * A new blob expires unless `keepBlob` is called, so a crash leaves no litter.
+ */
+export class Datastore {
+  constructor(
+    private readonly db: Knex,
+    readonly keyring: Keyring,
+    private readonly now: () => number,
+  ) {}
+
+  async put(
+    owner: string,
+    source: AsyncIterable<Buffer>,
+    maxBytes: number,
+  ): Promise<StoredBlob> {
+    const id = randomUUID();
+    const hash = createHash('sha256');
+    await this.db('blobs').insert({
+      id,
+      expires_at: this.now() + UNCLAIMED_LIFETIME_MS,
+    });
+
+    async function* measure(): AsyncGenerator<Buffer> {
+      let size = 0;
+      for await (const piece of source) {
+        if ((size += piece.length) > maxBytes) {
+          throw new InputError(
+            `The ${owner.split('/')[0]} is larger than the limit of ${
+              maxBytes / 2 ** 20
+            } MiB.`,
+          );
+        }
+        hash.update(piece);
+        yield piece;
+      }
+    }
+    const store = async (compressed: AsyncIterable<Buffer>): Promise<void> => {
+      let seq = 0;
+      let pending: Buffer[] = [];
+      let size = 0;
+      const flush = async (): Promise<void> => {
+        const data = this.keyring.seal(
+          `${owner}/${id}/${seq}`,
+          Buffer.concat(pending),
+        );
+        await this.db('blob_chunks').insert({ blob_id: id, seq: seq++, data });
+        [pending, size] = [[], 0];
+      };
+      for await (const piece of compressed) {
+        pending.push(piece);
+        if ((size += piece.length) >= CHUNK_BYTES) await flush();
+      }
+      if (size > 0) await flush();
+    };
+
+    try {
+      await pipeline(
+        measure,
+        createGzip({ level: constants.Z_BEST_SPEED }),
+        store,
+      );
+    } catch (error) {
+      await discardBlob(this.db, id, this.now());
+      throw error;
+    }
+    return { id, digest: `sha256:${hash.digest('hex')}` };
+  }
+
+  /** The stream fails if any part of the blob is missing, altered or another owner's. */
+  read(owner: string, id: string): Readable {
+    const { db, keyring } = this;
+    async function* chunks(): AsyncGenerator<Buffer> {
+      for (let seq = 0; ; seq++) {
+        const row = await db('blob_chunks')
+          .where({ blob_id: id, seq })
+          .first('data');
+        if (!row && seq === 0)
+          throw new Error(`Stored data of ${owner} is missing.`);
+        if (!row) return;
+        yield keyring.open(`${owner}/${id}/${seq}`, row.data);
+      }
+    }
+    const compressed = Readable.from(chunks(), { objectMode: false });
+    return connectStreams(
+      compressed,
+      createGunzip({ chunkSize: 64 * 1024 }),
+      () => {},
+    );
+  }
+
+  async sweep(): Promise<void> {
+    const expired = (): Knex.QueryBuilder =>
+      this.db('blobs').where('expires_at', '<', this.now());
+    for (const id of await expired().pluck('id'))
+      await expired().where({ id }).delete();
+  }
+}

@@ -1,0 +1,114 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { clip, visible } from '@strata/backstage-plugin-strata-common';
+import { pick } from 'lodash';
+
+const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
+
+/** How Git reaches the network. Nothing else of the backend's environment is passed on. */
+const PASSED_ON = [
+  'PATH',
+  'GIT_SSL_CAINFO',
+  'GIT_SSL_CAPATH',
+  'SSL_CERT_DIR',
+  'SSL_CERT_FILE',
+  ...['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY'].flatMap(name => [
+    name,
+    name.toLowerCase(),
+  ]),
+];
+
+const ISOLATION = {
+  GIT_ALLOW_PROTOCOL: 'https:http:file',
+  GIT_CONFIG_GLOBAL: '/dev/null',
+  GIT_CONFIG_NOSYSTEM: '1',
+  GIT_NO_REPLACE_OBJECTS: '1',
+  GIT_TERMINAL_PROMPT: '0',
+  LC_ALL: 'C',
+};
+
+/** Git itself failed, and the message is fit for users. */
+export class GitError extends Error {}
+
+export interface GitOptions {
+  gitDirectory: string;
+  input?: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+}
+
+function explain(stderr: string): string {
+  if (/could not read (Username|Password)|Authentication failed/.test(stderr)) {
+    return 'It asks for credentials, or does not exist.';
+  }
+  const line =
+    /^(?:fatal|error): (.*)$/m.exec(stderr)?.[1] ??
+    (stderr.trim() || 'Git failed');
+  return visible(clip(line, 300)).replace(/\.?$/, '.');
+}
+
+/** What a Git command prints, as it prints it. Throws at the end if the command fails. */
+export async function* streamGit(
+  args: string[],
+  options: GitOptions,
+): AsyncGenerator<Buffer> {
+  const { timeoutMs } = options;
+  options.signal.throwIfAborted();
+  const child = spawn('git', args, {
+    env: {
+      ...pick(process.env, PASSED_ON),
+      ...ISOLATION,
+      GIT_DIR: options.gitDirectory,
+    },
+    detached: true,
+  });
+  // The whole group, because Git leaves the network to helper programs.
+  const kill = (): void => {
+    if (child.pid && child.exitCode === null && child.signalCode === null) {
+      process.kill(-child.pid, 'SIGTERM');
+    }
+  };
+  let timedOut = false;
+  const timer = setTimeout(() => {
+    timedOut = true;
+    kill();
+  }, timeoutMs);
+  options.signal.addEventListener('abort', kill);
+  let stderr = '';
+  child.stderr.setEncoding('utf8').on('data', text => {
+    stderr = (stderr + text).slice(0, 8192);
+  });
+  child.stdin.on('error', () => {}).end(options.input);
+  const closed = once(child, 'close');
+  closed.catch(() => {});
+
+  try {
+    yield* child.stdout;
+    const [code] = await closed;
+    options.signal.throwIfAborted();
+    if (timedOut)
+      throw new GitError(`There was no answer within ${timeoutMs / 1000} s.`);
+    if (code !== 0) throw new GitError(explain(stderr));
+  } finally {
+    clearTimeout(timer);
+    options.signal.removeEventListener('abort', kill);
+    kill();
+  }
+}
+
+export async function runGit(
+  args: string[],
+  options: GitOptions,
+): Promise<Buffer> {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for await (const piece of streamGit(args, options)) {
+    if ((size += piece.length) > MAX_OUTPUT_BYTES) {
+      throw new GitError(
+        `Git's answer is larger than ${MAX_OUTPUT_BYTES / 2 ** 20} MiB.`,
+      );
+    }
+    pieces.push(piece);
+  }
+  return Buffer.concat(pieces);
+}

@@ -1,0 +1,5 @@
+export {
+  createStrataConditionalDecision,
+  strataConditions,
+} from './access/permissionRules';
+export { strataPlugin as default } from './plugin';

@@ -1,0 +1,104 @@
+import { isDatabaseConflictError } from '@backstage/backend-plugin-api';
+import { shortSha } from '@strata/backstage-plugin-strata-common';
+import type { Knex } from 'knex';
+import type { Project } from '../config/projects';
+import type { JobSettings } from '../config/settings';
+import type { Controller } from '../controller/controller';
+import { holdBefore } from '../controller/gates';
+import { stateMark } from '../controller/snapshot';
+import { updateJob, updateLayer, updateRun } from '../controller/transitions';
+import { countRows } from '../database/connect';
+import type { JobRow } from '../database/tables';
+import { createToken, hashToken } from './tokens';
+
+/** A job that this replica must now find a runner for. */
+export interface Claim {
+  jobId: string;
+  runId: string;
+  layerId: string;
+  project: Project;
+  token: string;
+}
+
+function countRunning(db: Knex): Promise<number> {
+  return countRows(db('jobs').where({ status: 'running' }));
+}
+
+/** Takes a job from the queue, if every gate is still open and a slot is still free. */
+function claim(
+  controller: Controller,
+  settings: JobSettings,
+  wanted: JobRow,
+): Promise<Claim | undefined> {
+  return controller.change(wanted.layer_id, async (step, snapshot) => {
+    const { trx, now } = step;
+    const { layer, run, project } = snapshot;
+    const job = snapshot.jobs.find(
+      ({ id, status }) => id === wanted.id && status === 'queued',
+    );
+    if (!job || !run || !project || holdBefore(job.phase, snapshot))
+      return undefined;
+
+    // Replicas count and claim one at a time.
+    await trx('strata_settings')
+      .where({ name: 'claim-lock' })
+      .update({ value: '' });
+    if ((await countRunning(trx)) >= settings.maxConcurrent) return undefined;
+
+    const token = createToken();
+    const logLines = await trx('jobs')
+      .where({ run_id: run.id })
+      .pluck('log_lines');
+    await updateJob(step, job, {
+      status: 'running',
+      token_hash: hashToken(token),
+      lease_expires_at: now + settings.leaseMs,
+      log_start: logLines.reduce((a, b) => a + b, 0),
+      started_at: now,
+    });
+    const commit = shortSha(run.sha);
+    if (job.phase === 'plan') {
+      await updateRun(step, run, {
+        status: 'planning',
+        reason: `Planning commit ${commit}.`,
+        state_mark: stateMark(layer),
+      });
+    } else {
+      await updateRun(step, run, {
+        status: 'applying',
+        reason: `Applying commit ${commit}.`,
+      });
+      await updateLayer(step, layer, {
+        lock_run_id: run.id,
+        state_address: run.state_address,
+        applied_path: run.path,
+      });
+    }
+    return { jobId: job.id, runId: run.id, layerId: layer.id, project, token };
+  });
+}
+
+/** Claims queued jobs while slots are free: applies first, then what people asked for, then the oldest. */
+export async function* claimJobs(
+  controller: Controller,
+  settings: JobSettings,
+): AsyncGenerator<Claim> {
+  const { db } = controller;
+  const free = settings.maxConcurrent - (await countRunning(db));
+  if (free <= 0) return;
+  const queued: JobRow[] = await db('jobs')
+    .join('runs', 'runs.id', 'jobs.run_id')
+    .where('jobs.status', 'queued')
+    .where('jobs.held', 0)
+    .orderByRaw('jobs.phase, runs.requested_by is null, jobs.created_at')
+    .limit(free)
+    .select('jobs.*');
+  for (const job of queued) {
+    const claimed = await claim(controller, settings, job).catch(error => {
+      // Another layer is writing the same state. The job stays queued.
+      if (isDatabaseConflictError(error)) return undefined;
+      throw error;
+    });
+    if (claimed) yield claimed;
+  }
+}

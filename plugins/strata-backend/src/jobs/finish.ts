@@ -1,0 +1,98 @@
+import {
+  MAX_DIAGNOSTICS,
+  type JobReport,
+} from '@strata/backstage-plugin-strata-common';
+import type { Snapshot } from '../controller/snapshot';
+import {
+  endRun,
+  updateJob,
+  updateLayer,
+  updateRun,
+  type Step,
+} from '../controller/transitions';
+import type { JobRow, LayerRow, RunRow } from '../database/tables';
+import { discardBlob, keepBlob } from '../datastore/datastore';
+import { outcomeOf } from './outcome';
+
+function runResults(
+  job: JobRow,
+  run: RunRow,
+  report: JobReport,
+): Partial<RunRow> {
+  const diagnostics = [
+    ...report.diagnostics,
+    ...JSON.parse(run.diagnostics ?? '[]'),
+  ];
+  return {
+    diagnostics: JSON.stringify(diagnostics.slice(0, MAX_DIAGNOSTICS)),
+    ...(job.phase === 'plan' && { view_blob: job.view_blob }),
+    ...(job.phase === 'plan' &&
+      report.outcome === 'planned' && {
+        summary: JSON.stringify(report.summary),
+        engine_version: report.engineVersion ?? null,
+        state_address: report.stateAddress,
+        prior_resources: report.priorResources,
+      }),
+  };
+}
+
+function layerResults(
+  layer: LayerRow,
+  run: RunRow,
+  report: JobReport,
+): Partial<LayerRow> {
+  if (report.outcome !== 'planned')
+    return { resources: report.resources ?? layer.resources };
+  const { stateAddress, priorResources, hasChanges } = report;
+  // Finding resources already there makes them this layer's. Finding none must not forget any.
+  const takesOver =
+    priorResources > 0 && (!hasChanges || layer.state_address === null);
+  return {
+    planned_address: stateAddress,
+    ...(takesOver && {
+      state_address: stateAddress,
+      resources: priorResources,
+      // Only an approved apply moves resources out from under their path's rules.
+      applied_path: layer.applied_path ?? run.path,
+    }),
+  };
+}
+
+/** Ends a running job, and moves its run on as the report says. */
+export async function finishJob(
+  step: Step,
+  { layer }: Snapshot,
+  job: JobRow,
+  report: JobReport,
+): Promise<void> {
+  const { trx, now } = step;
+  await updateJob(step, job, { status: 'ended', ended_at: now });
+  const [run] = await trx('runs').where({ id: job.run_id });
+  if (run.ended_at !== null) {
+    // The run was superseded or cancelled while it planned, so nobody wants the result.
+    for (const blob of [job.plan_blob, job.view_blob, job.outputs_blob])
+      await discardBlob(trx, blob, now);
+    return;
+  }
+
+  const { status, reason } = outcomeOf(job, run, report);
+  const results = runResults(job, run, report);
+  if (results.view_blob) await keepBlob(trx, results.view_blob);
+  await updateRun(step, run, results);
+  await updateLayer(step, layer, layerResults(layer, run, report));
+  if (job.outputs_blob) {
+    await keepBlob(trx, job.outputs_blob);
+    await discardBlob(trx, layer.outputs_blob, now);
+    await updateLayer(step, layer, { outputs_blob: job.outputs_blob });
+  }
+
+  if (status !== 'needs-approval') await endRun(step, run, status, reason);
+  else if (job.plan_blob) {
+    await keepBlob(trx, job.plan_blob);
+    await updateRun(step, run, {
+      status,
+      plan_blob: job.plan_blob,
+      plan_digest: job.plan_digest,
+    });
+  }
+}

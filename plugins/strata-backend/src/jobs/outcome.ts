@@ -1,0 +1,84 @@
+import {
+  shortSha,
+  type EndedRunStatus,
+  type JobReport,
+} from '@strata/backstage-plugin-strata-common';
+import type { JobRow, RunRow } from '../database/tables';
+
+export interface Outcome {
+  status: EndedRunStatus | 'needs-approval';
+  reason: string;
+}
+
+function planOutcome(job: JobRow, run: RunRow, report: JobReport): Outcome {
+  const fail = (reason: string): Outcome => ({
+    status: 'failed',
+    reason: `The plan failed: ${reason}`,
+  });
+  if ('reason' in report) return fail(report.reason);
+  if (
+    report.outcome !== 'planned' ||
+    !job.view_blob ||
+    (report.hasChanges && !job.plan_blob)
+  ) {
+    return fail('Its runner did not deliver it.');
+  }
+  return report.hasChanges
+    ? { status: 'needs-approval', reason: '' }
+    : {
+        status: 'no-changes',
+        reason: `Nothing to change at commit ${shortSha(run.sha)}.`,
+      };
+}
+
+function applyOutcome(job: JobRow, run: RunRow, report: JobReport): Outcome {
+  const interrupted = (reason: string): Outcome => ({
+    status: 'interrupted',
+    reason: `The apply was interrupted: ${reason} It may have made changes that the state does not record.`,
+  });
+  switch (report.outcome) {
+    case 'applied':
+      return {
+        status: 'applied',
+        reason: `Applied commit ${shortSha(run.sha)}.`,
+      };
+    case 'stale':
+      return {
+        status: 'superseded',
+        reason: `${report.reason} Nothing was applied.`,
+      };
+    case 'stopped':
+      if (job.stop_reason)
+        return {
+          status: 'cancelled',
+          reason: `${job.stop_reason} What it had done is in the state.`,
+        };
+      return {
+        status: 'failed',
+        reason: `The apply was stopped: ${report.reason} What it had done is in the state.`,
+      };
+    case 'failed':
+      return { status: 'failed', reason: `The apply failed: ${report.reason}` };
+    case 'lost':
+      // With no runner there was no engine, so nothing can have changed.
+      return job.runner_id
+        ? interrupted(report.reason)
+        : {
+            status: 'failed',
+            reason: `The apply did not start: ${report.reason}`,
+          };
+    default:
+      return interrupted('Its runner sent the report of a plan.');
+  }
+}
+
+/** What a job's report means for its run. */
+export function outcomeOf(
+  job: JobRow,
+  run: RunRow,
+  report: JobReport,
+): Outcome {
+  return job.phase === 'plan'
+    ? planOutcome(job, run, report)
+    : applyOutcome(job, run, report);
+}

@@ -1,0 +1,212 @@
+import { ConflictError, NotAllowedError } from '@backstage/errors';
+import {
+  JOB_FILES,
+  jobReportSchema,
+  logBatchSchema,
+  startRequestSchema,
+  stateFactsSchema,
+  type Assignment,
+  type Heartbeat,
+  type JobFile,
+} from '@strata/backstage-plugin-strata-common';
+import type { Request, RequestHandler, Router } from 'express';
+import createRouter from 'express-promise-router';
+import { z } from 'zod';
+import type { JobSettings } from '../config/settings';
+import type { Controller } from '../controller/controller';
+import type { Snapshot } from '../controller/snapshot';
+import { updateJob, type Step } from '../controller/transitions';
+import type { JobRow, RunRow } from '../database/tables';
+import type { Datastore } from '../datastore/datastore';
+import { ownerOf } from '../datastore/owners';
+import { jsonBody, parse, parseQuery, readBody } from '../http/input';
+import { sendBlob } from '../http/output';
+import type { Logs } from '../logs/logs';
+import { saveState } from '../state/versions';
+import { finishJob } from './finish';
+import { jobOf } from './tokens';
+
+const MIB = 1024 * 1024;
+const MAX_FILE_BYTES: Record<JobFile, number> = {
+  plan: 1024 * MIB,
+  view: 256 * MIB,
+  outputs: 16 * MIB,
+};
+
+/** How long after its end an apply can still hand in state. */
+const LATE_STATE_MS = 30 * 24 * 60 * 60 * 1000;
+
+const BINARY = 'application/octet-stream';
+
+function ended(): ConflictError {
+  return new ConflictError('The job has ended.');
+}
+
+/** The backend's side of the runner protocol. A job's token is the only credential here. */
+export function runnerRoutes(services: {
+  controller: Controller;
+  datastore: Datastore;
+  logs: Logs;
+  settings: JobSettings;
+}): Router {
+  const { controller, datastore, logs, settings } = services;
+  const { db } = controller;
+  const router = createRouter();
+
+  async function liveJob(request: Request): Promise<JobRow> {
+    const job = await jobOf(db, request);
+    if (job.status !== 'running') throw ended();
+    return job;
+  }
+  async function runOf(job: JobRow): Promise<RunRow> {
+    return (await db('runs').where({ id: job.run_id }))[0];
+  }
+  /** No body is read for a caller without a live token. */
+  const guard: RequestHandler = (request, _response, next) => {
+    liveJob(request).then(() => next(), next);
+  };
+  async function change<T>(
+    request: Request,
+    mutate: (step: Step, snapshot: Snapshot, job: JobRow) => Promise<T>,
+  ): Promise<T> {
+    const { id, layer_id } = await liveJob(request);
+    return controller.change(layer_id, (step, snapshot) => {
+      const job = snapshot.jobs.find(candidate => candidate.id === id);
+      if (!job) throw ended();
+      return mutate(step, snapshot, job);
+    });
+  }
+
+  router.post('/start', guard, readBody('1kb'), async (request, response) => {
+    const { runnerId } = parse(startRequestSchema, jsonBody(request));
+    const assignment = await change(
+      request,
+      async (step, { layer }, job): Promise<Assignment> => {
+        // A second runner with the same token, such as a restarted pod, must not apply again.
+        if ((job.runner_id ?? runnerId) !== runnerId)
+          throw new ConflictError('Another runner has begun this job.');
+        await updateJob(step, job, { runner_id: runnerId });
+        const [run] = await step.trx('runs').where({ id: job.run_id });
+        return {
+          phase: job.phase,
+          commit: run.sha,
+          path: run.path,
+          engine: run.engine,
+          variables: datastore.keyring
+            .open(ownerOf.variables(layer.id), run.variables)
+            .toString(),
+          hasState: layer.state_version > 0,
+          planDigest: run.plan_digest ?? undefined,
+          timeoutMs: settings.timeoutMs[job.phase],
+        };
+      },
+    );
+    response.json(assignment);
+  });
+
+  router.post('/heartbeat', async (request, response) => {
+    const { id } = await jobOf(db, request);
+    const [job] = await db('jobs')
+      .where({ id, status: 'running' })
+      .update({ lease_expires_at: controller.now() + settings.leaseMs })
+      .returning('stop_reason');
+    if (!job) throw ended();
+    response.json({ stop: job.stop_reason !== null } satisfies Heartbeat);
+  });
+
+  router.get('/bundle', async (request, response) => {
+    const { repository_id, sha } = await runOf(await liveJob(request));
+    const [{ blob }] = await db('bundles').where({ repository_id, sha });
+    await sendBlob(
+      response,
+      BINARY,
+      datastore.read(ownerOf.bundle(repository_id, sha), blob),
+    );
+  });
+
+  router.get('/state', async (request, response) => {
+    const [layer] = await db('layers').where({
+      id: (await liveJob(request)).layer_id,
+    });
+    const state = await db('state_versions')
+      .where({ state_id: layer.state_id, version: layer.state_version })
+      .first();
+    if (!state)
+      throw new Error(
+        `Version ${layer.state_version} of the state of ${layer.key} is missing.`,
+      );
+    await sendBlob(
+      response,
+      BINARY,
+      datastore.read(ownerOf.state(state.run_id, state.seq), state.blob),
+    );
+  });
+
+  router.get('/plan', async (request, response) => {
+    const job = await liveJob(request);
+    const { id, plan_blob: blob } = await runOf(job);
+    if (job.phase !== 'apply' || !blob)
+      throw new NotAllowedError('Only an apply reads the sealed plan.');
+    await sendBlob(response, BINARY, datastore.read(ownerOf.plan(id), blob));
+  });
+
+  router.put('/files/:kind', async (request, response) => {
+    const job = await liveJob(request);
+    const kind = parse(z.enum(JOB_FILES), request.params.kind);
+    if (job.phase === 'apply' && kind !== 'outputs')
+      throw new NotAllowedError('An apply cannot replace its plan.');
+    const owner = ownerOf[kind](kind === 'outputs' ? job.layer_id : job.run_id);
+    const { id, digest } = await datastore.put(
+      owner,
+      request,
+      MAX_FILE_BYTES[kind],
+    );
+    const isStored = await db('jobs')
+      .where({ id: job.id, status: 'running' })
+      .update({
+        [`${kind}_blob`]: id,
+        ...(kind === 'plan' && { plan_digest: digest }),
+      });
+    if (!isStored) throw ended();
+    response.status(204).end();
+  });
+
+  router.put('/state/:seq', async (request, response) => {
+    const job = await jobOf(db, request);
+    if (job.phase !== 'apply' || !job.runner_id)
+      throw new NotAllowedError('Only an apply can write state.');
+    if (
+      job.ended_at !== null &&
+      controller.now() > job.ended_at + LATE_STATE_MS
+    )
+      throw ended();
+    const seq = parse(
+      z.coerce.number().int().min(0).max(100_000),
+      request.params.seq,
+    );
+    await saveState(services, job, {
+      ...parseQuery(stateFactsSchema, request),
+      seq,
+      content: request,
+    });
+    response.status(204).end();
+  });
+
+  router.post('/log', guard, readBody('50mb'), async (request, response) => {
+    await logs.append(
+      await liveJob(request),
+      parse(logBatchSchema, jsonBody(request)),
+    );
+    response.status(204).end();
+  });
+
+  router.post('/report', guard, readBody('2mb'), async (request, response) => {
+    const report = parse(jobReportSchema, jsonBody(request));
+    await change(request, (step, snapshot, job) =>
+      finishJob(step, snapshot, job, report),
+    );
+    response.status(204).end();
+  });
+
+  return router;
+}

@@ -1,0 +1,102 @@
+import {
+  MANAGED_STATE,
+  type Allowance,
+  type Layer,
+  type LayerListItem,
+  type StateQuestion,
+} from '@strata/backstage-plugin-strata-common';
+import { refuse, type Caller } from '../access/caller';
+import type { Projects } from '../config/projects';
+import { stateQuestion } from '../controller/gates';
+import type { Orphan, Snapshot } from '../controller/snapshot';
+import type { LayerRow, RunRow } from '../database/tables';
+import type { Keyring } from '../datastore/keyring';
+import { ownerOf } from '../datastore/owners';
+import { isoTime } from '../http/output';
+
+export const LISTED_COLUMNS = [
+  'key',
+  'project',
+  'name',
+  'status',
+  'reason',
+  'path',
+  'owner',
+  'updated_at',
+] as const;
+
+export type ListedLayer = Pick<LayerRow, (typeof LISTED_COLUMNS)[number]>;
+
+export function toLayerListItem(
+  layer: ListedLayer,
+  repository: string,
+  run: Pick<RunRow, 'id' | 'number' | 'status' | 'summary'> | undefined,
+  projects: Projects,
+): LayerListItem {
+  const { project, name, status, reason, path } = layer;
+  return {
+    ...{ project, name, status, reason, repository, path },
+    owner: layer.owner ?? projects.get(project)?.owner ?? '',
+    updatedAt: isoTime(layer.updated_at),
+    run: run && {
+      id: run.id,
+      number: run.number,
+      status: run.status,
+      summary: run.summary ? JSON.parse(run.summary) : undefined,
+    },
+  };
+}
+
+/** Only managed state that nothing is writing can change hands, and only to a layer that has none. */
+export function adoptable({ layer, run, orphans }: Snapshot): Orphan[] {
+  if (run?.state_address !== MANAGED_STATE || layer.state_version > 0)
+    return [];
+  return orphans.filter(
+    orphan => orphan.state_address === MANAGED_STATE && !orphan.lock_run_id,
+  );
+}
+
+function toStateQuestion(snapshot: Snapshot): StateQuestion | undefined {
+  const question = stateQuestion(snapshot);
+  if (question === undefined) return undefined;
+  const candidates = adoptable(snapshot).map(({ key, path, resources }) => ({
+    layer: key,
+    path,
+    resources,
+  }));
+  return { question, candidates };
+}
+
+/** A broken source does not forbid this: the request fetches first, and that may mend it. */
+export function mayPlan(caller: Caller, layer: LayerRow): Allowance {
+  const right = caller.may(layer, 'plan');
+  return right.allowed && layer.removed_at !== null
+    ? refuse('The layer was removed. Declare it again to plan it.')
+    : right;
+}
+
+export function toLayer(
+  snapshot: Snapshot,
+  caller: Caller,
+  projects: Projects,
+  keyring: Keyring,
+): Layer {
+  const { layer, repository, lockRun, run } = snapshot;
+  const variables = keyring.open(ownerOf.variables(layer.id), layer.variables);
+  return {
+    ...toLayerListItem(layer, repository.url, lockRun ?? run, projects),
+    source: layer.source,
+    removed: layer.removed_at !== null,
+    ref: layer.resolved_ref ?? layer.ref ?? undefined,
+    commit: layer.commit_info ? JSON.parse(layer.commit_info) : undefined,
+    engine: layer.engine,
+    system: layer.system ?? undefined,
+    entity: layer.entity ?? undefined,
+    variables: Object.keys(JSON.parse(variables.toString())).sort(),
+    stateQuestion: toStateQuestion(snapshot),
+    actions: {
+      plan: mayPlan(caller, layer),
+      manage: caller.may(layer, 'manage'),
+    },
+  };
+}

@@ -1,0 +1,132 @@
+import { ConflictError, NotAllowedError } from '@backstage/errors';
+import type { RunAction } from '@strata/backstage-plugin-strata-common';
+import type { Caller } from '../access/caller';
+import type { Controller } from '../controller/controller';
+import { holdBefore } from '../controller/gates';
+import { isPending, type Snapshot } from '../controller/snapshot';
+import {
+  endRun,
+  queueJob,
+  startRun,
+  updateJob,
+  updateLayer,
+  updateRun,
+  type Step,
+} from '../controller/transitions';
+import type { RunRow } from '../database/tables';
+import { fits, isEntitled, isOpen } from './allowances';
+
+export interface ActionRequest {
+  action: RunAction;
+  caller: Caller;
+  /** The plan that an approver saw. */
+  planDigest?: string;
+}
+
+type Act = (
+  step: Step,
+  snapshot: Snapshot,
+  run: RunRow,
+  request: ActionRequest,
+) => Promise<void>;
+
+const ACTS: Record<RunAction, Act> = {
+  async approve(step, _snapshot, run, { caller, planDigest }) {
+    if (!planDigest || planDigest !== run.plan_digest) {
+      throw new ConflictError(
+        `That is not the plan of run #${run.number}. Review the run again.`,
+      );
+    }
+    await step.trx('approvals').insert({
+      run_id: run.id,
+      approver: caller.id,
+      refs: JSON.stringify(caller.refs),
+      plan_digest: planDigest,
+      created_at: step.now,
+    });
+    await updateRun(step, run, { status: 'approved' });
+    await queueJob(step, run, 'apply');
+  },
+
+  async discard(step, _snapshot, run, { caller }) {
+    await endRun(
+      step,
+      run,
+      'discarded',
+      `The plan was discarded by ${caller.id}.`,
+    );
+  },
+
+  async cancel(step, { jobs }, run, { caller }) {
+    const reason = `The ${
+      run.plan_digest ? 'apply' : 'plan'
+    } was cancelled by ${caller.id}.`;
+    const applying = jobs.find(
+      job => job.run_id === run.id && job.phase === 'apply' && job.runner_id,
+    );
+    if (!applying) {
+      await endRun(step, run, 'cancelled', reason);
+      return;
+    }
+    // Only its runner can say how far the apply got, so the run ends with the report.
+    await updateJob(step, applying, { stop_reason: reason });
+    await updateRun(step, run, {
+      reason: `Stopping, because ${caller.id} cancelled the apply.`,
+    });
+  },
+
+  async acknowledge(step, { layer }, run, { caller }) {
+    await updateRun(step, run, {
+      acknowledged_by: caller.id,
+      reason: `${run.reason} Acknowledged by ${caller.id}.`,
+    });
+    await updateLayer(step, layer, { lock_run_id: null });
+  },
+};
+
+/** Does what a person asks of a run, if they may and the run still allows it. */
+export async function actOnRun(
+  controller: Controller,
+  { id, layer_id }: RunRow,
+  request: ActionRequest,
+): Promise<void> {
+  const { action, caller } = request;
+  await controller.change(layer_id, async (step, snapshot) => {
+    const [run] = await step.trx('runs').where({ id });
+    const entitled = isEntitled(action, caller, snapshot, run);
+    if (!entitled.allowed) throw new NotAllowedError(entitled.reason);
+    if (!fits(action, run)) {
+      throw new ConflictError(
+        `Cannot ${action} run #${run.number}: it is ${run.status}. ${run.reason}`,
+      );
+    }
+    const open = isOpen(action, snapshot, run);
+    if (!open.allowed) throw new ConflictError(open.reason);
+    await ACTS[action](step, snapshot, run, request);
+  });
+}
+
+/** Resolves to a run that plans the layer as it is now. Requests share a plan that has not finished. */
+export function requestPlan(
+  controller: Controller,
+  layerId: string,
+  caller: Caller,
+): Promise<string> {
+  return controller.change(layerId, async (step, snapshot) => {
+    const { layer, run } = snapshot;
+    if (layer.removed_at !== null)
+      throw new ConflictError(`Layer ${layer.key} was removed.`);
+    const hold = holdBefore('source', snapshot);
+    if (hold) throw new ConflictError(hold.reason);
+    if (run?.status === 'queued' || run?.status === 'planning') return run.id;
+    if (run && isPending(run)) {
+      await endRun(
+        step,
+        run,
+        'superseded',
+        `${caller.id} asked for a new plan.`,
+      );
+    }
+    return startRun(step, snapshot, { kind: 'request', by: caller.id });
+  });
+}

@@ -1,0 +1,70 @@
+import type {
+  Allowance,
+  Right,
+  RunAction,
+} from '@strata/backstage-plugin-strata-common';
+import { ALLOWED, refuse, type Caller } from '../access/caller';
+import { unmetApprovers } from '../access/rights';
+import { holdBefore } from '../controller/gates';
+import type { Snapshot } from '../controller/snapshot';
+import type { RunRow } from '../database/tables';
+
+/** Whether the run's status leaves room for the action. */
+export function fits(action: RunAction, run: RunRow): boolean {
+  switch (action) {
+    case 'approve':
+    case 'discard':
+      return run.status === 'needs-approval';
+    case 'cancel':
+      return run.ended_at === null && run.status !== 'needs-approval';
+    default:
+      return run.status === 'interrupted' && run.acknowledged_by === null;
+  }
+}
+
+function rightsFor(action: RunAction, run: RunRow): Right[] {
+  if (action === 'approve') return ['approve'];
+  if (action === 'acknowledge') return ['approve', 'manage'];
+  // Stopping an apply halfway changes infrastructure, so the right to plan is not enough.
+  return action === 'cancel' && run.status === 'applying'
+    ? ['approve', 'manage']
+    : ['plan', 'approve', 'manage'];
+}
+
+/** Whether this caller may ever do the action. */
+export function isEntitled(
+  action: RunAction,
+  caller: Caller,
+  { layer, project }: Snapshot,
+  run: RunRow,
+): Allowance {
+  const right = caller.may(layer, ...rightsFor(action, run));
+  const approvers =
+    action === 'approve' &&
+    project &&
+    unmetApprovers(caller.refs, project, layer);
+  return right.allowed && approvers
+    ? refuse(
+        `A rule of project ${layer.project} lets only ${
+          approvers.join(', ') || 'nobody'
+        } approve this layer.`,
+      )
+    : right;
+}
+
+/** Whether anyone may do an action that fits, right now. */
+export function isOpen(
+  action: RunAction,
+  snapshot: Snapshot,
+  run: RunRow,
+): Allowance {
+  const hold =
+    action === 'approve' ? holdBefore('approval', snapshot) : undefined;
+  if (hold) return refuse(hold.reason);
+  const isStopping = snapshot.jobs.some(
+    job => job.run_id === run.id && job.stop_reason !== null,
+  );
+  return action === 'cancel' && isStopping
+    ? refuse('The engine has been interrupted, and is saving its state.')
+    : ALLOWED;
+}

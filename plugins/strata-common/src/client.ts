@@ -1,0 +1,162 @@
+import { ResponseError } from '@backstage/errors';
+import type {
+  Layer,
+  LayerKey,
+  LayerList,
+  LayerQuery,
+  LogPage,
+  Outputs,
+  Page,
+  Repository,
+  Run,
+  RunAction,
+  RunListItem,
+  StateInfo,
+} from './api';
+import type { CatalogLayer } from './catalog';
+import { parseExactJson } from './json';
+import type { PlanView } from './plan/planView';
+import type { LayerRequest } from './spec/layerSpec';
+
+export interface StrataClientOptions {
+  /** Resolves to the URL that ends in `/api/strata`. */
+  baseUrl: () => Promise<string>;
+  /** Adds the caller's credentials. */
+  fetch: (url: string, init: RequestInit) => Promise<Response>;
+}
+
+interface CallOptions {
+  query?: object;
+  body?: unknown;
+  signal?: AbortSignal;
+}
+
+function layerPath({ project, name }: LayerKey): string {
+  return `/layers/${encodeURIComponent(project)}/${encodeURIComponent(name)}`;
+}
+
+function runPath(id: string): string {
+  return `/runs/${encodeURIComponent(id)}`;
+}
+
+/** The HTTP API, for the frontend, scripts and other plugins. Failures are `ResponseError`s. */
+export class StrataClient {
+  readonly #options: StrataClientOptions;
+
+  constructor(options: StrataClientOptions) {
+    this.#options = options;
+  }
+
+  listLayers(query: LayerQuery = {}): Promise<LayerList> {
+    return this.#json('GET', '/layers', { query });
+  }
+
+  getLayer(key: LayerKey): Promise<Layer> {
+    return this.#json('GET', layerPath(key));
+  }
+
+  putLayer(key: LayerKey, layer: LayerRequest): Promise<Layer> {
+    return this.#json('PUT', layerPath(key), { body: layer });
+  }
+
+  async deleteLayer(key: LayerKey): Promise<void> {
+    await this.#call('DELETE', layerPath(key));
+  }
+
+  plan(key: LayerKey): Promise<Run> {
+    return this.#json('POST', `${layerPath(key)}/plan`);
+  }
+
+  listRuns(
+    key: LayerKey,
+    query: { limit?: number; cursor?: string } = {},
+  ): Promise<Page<RunListItem>> {
+    return this.#json('GET', `${layerPath(key)}/runs`, { query });
+  }
+
+  async getOutputs(key: LayerKey): Promise<Outputs> {
+    const response = await this.#call('GET', `${layerPath(key)}/outputs`);
+    return parseExactJson(await response.text()) as Outputs;
+  }
+
+  getState(
+    key: LayerKey,
+    query: { limit?: number; cursor?: string } = {},
+  ): Promise<StateInfo> {
+    return this.#json('GET', `${layerPath(key)}/state`, { query });
+  }
+
+  /** Answers the layer's `stateQuestion`: with the state of a removed layer, or with none. */
+  chooseState(key: LayerKey, adopt: string | null): Promise<Layer> {
+    return this.#json('POST', `${layerPath(key)}/state/choice`, {
+      body: { adopt },
+    });
+  }
+
+  getRun(id: string): Promise<Run> {
+    return this.#json('GET', runPath(id));
+  }
+
+  getPlan(id: string): Promise<PlanView> {
+    return this.#json('GET', `${runPath(id)}/plan`);
+  }
+
+  /** With `wait`, the answer comes when there are new lines, or after some seconds. */
+  getLog(
+    id: string,
+    query: { offset?: number; wait?: boolean } = {},
+    signal?: AbortSignal,
+  ): Promise<LogPage> {
+    return this.#json('GET', `${runPath(id)}/logs`, { query, signal });
+  }
+
+  approve(id: string, planDigest: string): Promise<Run> {
+    return this.#json('POST', `${runPath(id)}/approve`, {
+      body: { planDigest },
+    });
+  }
+
+  act(id: string, action: Exclude<RunAction, 'approve'>): Promise<Run> {
+    return this.#json('POST', `${runPath(id)}/${action}`);
+  }
+
+  listRepositories(): Promise<Page<Repository>> {
+    return this.#json('GET', '/repositories');
+  }
+
+  /** Only the catalog plugin may call this. */
+  listCatalogLayers(cursor?: string): Promise<Page<CatalogLayer>> {
+    return this.#json('GET', '/catalog/layers', { query: { cursor } });
+  }
+
+  async #json<T>(
+    method: string,
+    path: string,
+    options?: CallOptions,
+  ): Promise<T> {
+    return (await this.#call(method, path, options)).json();
+  }
+
+  async #call(
+    method: string,
+    path: string,
+    { query = {}, body, signal }: CallOptions = {},
+  ): Promise<Response> {
+    const url = new URL(`${await this.#options.baseUrl()}${path}`);
+    for (const [name, values] of Object.entries(query)) {
+      for (const value of [values ?? []].flat()) {
+        url.searchParams.append(name, String(value));
+      }
+    }
+    const response = await this.#options.fetch(url.href, {
+      method,
+      signal,
+      ...(body !== undefined && {
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(body),
+      }),
+    });
+    if (!response.ok) throw await ResponseError.fromResponse(response);
+    return response;
+  }
+}

@@ -1,0 +1,83 @@
+import { parseEntityRef, stringifyEntityRef } from '@backstage/catalog-model';
+import { z } from 'zod';
+
+export const MAX_NAME_LENGTH = 63;
+
+/** The name of a project or layer. */
+export const nameSchema = z
+  .string()
+  .max(MAX_NAME_LENGTH, `must have at most ${MAX_NAME_LENGTH} characters`)
+  .regex(
+    /^[a-z0-9]+([-_][a-z0-9]+)*$/,
+    'must be lower-case letters and digits, joined by single "-" or "_"',
+  );
+
+/** An entity reference, in the full, lower-case form that Backstage compares. */
+export function entityRefSchema(
+  defaultKind: string,
+): z.ZodType<string, string> {
+  return z
+    .string()
+    .trim()
+    .max(255)
+    .transform((text, context) => {
+      if (/^([\w.-]+:)?([\w.-]+\/)?[\w.@+-]+$/.test(text)) {
+        return stringifyEntityRef(
+          parseEntityRef(text, { defaultKind }),
+        ).toLowerCase();
+      }
+      context.addIssue(
+        `must be an entity reference, such as ${defaultKind}:default/payments`,
+      );
+      return z.NEVER;
+    });
+}
+
+/** A directory of a repository. `./x`, `x/` and `x` all become `x`, and the root is `.`. */
+export const pathSchema = z
+  .string()
+  .trim()
+  .min(1, 'must not be empty; the root of the repository is "."')
+  .max(1024)
+  .refine(path => !/\p{Cc}/u.test(path), 'must not hold control characters')
+  .refine(path => !path.includes('\\'), 'must use "/", not "\\"')
+  .refine(
+    path => !path.split('/').includes('..'),
+    'must stay inside the repository, without ".."',
+  )
+  .transform(
+    path =>
+      path
+        .split('/')
+        .filter(part => part !== '' && part !== '.')
+        .join('/') || '.',
+  );
+
+export const refSchema = z
+  .string()
+  .trim()
+  .max(255)
+  .regex(
+    /^(?!-)[^\s\p{Cc}~^:?*[\\]+$/u,
+    'must be the name of a branch or tag, or a full commit id',
+  );
+
+export const ENGINES = ['opentofu', 'terraform'] as const;
+
+export type Engine = (typeof ENGINES)[number];
+
+/** One sentence for a failed check, naming the field. */
+export function describeIssue(issue: z.core.$ZodIssue): string {
+  const where = z.core.toDotPath(issue.path);
+  const inside = where && ` in ${where}`;
+  if (issue.code === 'unrecognized_keys') {
+    return `unknown field "${issue.keys[0]}"${inside}`;
+  }
+  if (issue.code === 'invalid_type' && /undefined$/.test(issue.message)) {
+    return `${where || 'a value'} is required`;
+  }
+  const message =
+    issue.code === 'invalid_key' ? issue.issues[0].message : issue.message;
+  if (!where) return message;
+  return `${where}${message.startsWith('must') ? '' : ':'} ${message}`;
+}

@@ -1,0 +1,53 @@
+import {
+  Button,
+  Dialog,
+  DialogBody,
+  DialogFooter,
+  DialogHeader,
+} from '@backstage/ui';
+import type { ReactNode } from 'react';
+import styles from './common.module.css';
+import { Problem } from './Loaded';
+
+export interface ConfirmProps {
+  title: string;
+  confirmLabel: string;
+  destructive?: boolean;
+  /** The dialog's fields are not yet filled in. */
+  isIncomplete?: boolean;
+  action: { isPending: boolean; error: Error | null };
+  onConfirm: () => void;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** Asks before an action, and stays open to show why the action was refused. */
+export function Confirm(props: ConfirmProps): JSX.Element {
+  const { action, onClose } = props;
+  return (
+    <Dialog isOpen isDismissable width={560} onOpenChange={onClose}>
+      <DialogHeader>{props.title}</DialogHeader>
+      <DialogBody>
+        <div className={`${styles.stack} ${styles.wrap}`}>
+          {props.children}
+          {action.error && (
+            <Problem title="That did not work" error={action.error} />
+          )}
+        </div>
+      </DialogBody>
+      <DialogFooter>
+        <Button variant="secondary" onPress={onClose}>
+          Back
+        </Button>
+        <Button
+          destructive={props.destructive}
+          isDisabled={props.isIncomplete}
+          isPending={action.isPending}
+          onPress={props.onConfirm}
+        >
+          {props.confirmLabel}
+        </Button>
+      </DialogFooter>
+    </Dialog>
+  );
+}

@@ -1,0 +1,80 @@
+import { Button, ButtonLink, Link } from '@backstage/ui';
+import type { LayerListItem } from '@strata/backstage-plugin-strata-common';
+import { DataTable, type Column } from '../common/DataTable';
+import { Muted } from '../common/Layout';
+import { Status } from '../common/Status';
+import { Time } from '../common/Time';
+import { ChangeCounts } from '../plan/ChangeCounts';
+import { useLinks } from '../routes';
+
+export function keyOf(layer: LayerListItem): string {
+  return `${layer.project}/${layer.name}`;
+}
+
+function Details({ layer }: { layer: LayerListItem }): JSX.Element {
+  const summary =
+    layer.status === 'needs-approval' ? layer.run?.summary : undefined;
+  return summary && Object.values(summary).some(Boolean) ? (
+    <ChangeCounts summary={summary} />
+  ) : (
+    <>{layer.reason}</>
+  );
+}
+
+export function LayerTable(props: {
+  layers: LayerListItem[];
+  /** Shows a layer's run in place. Without it, the run's page is opened. */
+  onOpenRun?: (layer: LayerListItem) => void;
+}): JSX.Element {
+  const { onOpenRun } = props;
+  const links = useLinks();
+  const openRun = (layer: LayerListItem): JSX.Element | undefined => {
+    if (!layer.run) return undefined;
+    const isReview = layer.status === 'needs-approval';
+    const text = isReview ? 'Review' : `Run #${layer.run.number}`;
+    const button = {
+      variant: isReview ? 'primary' : 'tertiary',
+      'aria-label': `${text}, ${keyOf(layer)}`,
+      children: text,
+    } as const;
+    return onOpenRun ? (
+      <Button {...button} onPress={() => onOpenRun(layer)} />
+    ) : (
+      <ButtonLink {...button} href={links.run(layer.run.id)} />
+    );
+  };
+  const columns: Column<LayerListItem>[] = [
+    {
+      title: 'Layer',
+      width: '24%',
+      cell: layer => (
+        <>
+          <Link href={links.layer(layer)} weight="bold">
+            {keyOf(layer)}
+          </Link>
+          <Muted>{layer.path}</Muted>
+        </>
+      ),
+    },
+    {
+      title: 'Status',
+      width: 150,
+      cell: layer => <Status status={layer.status} />,
+    },
+    { title: 'Details', cell: layer => <Details layer={layer} /> },
+    {
+      title: 'Updated',
+      width: 120,
+      cell: layer => <Time at={layer.updatedAt} />,
+    },
+    { title: 'Run', width: 100, cell: openRun },
+  ];
+  return (
+    <DataTable
+      label="Layers"
+      columns={columns}
+      rows={props.layers}
+      keyOf={keyOf}
+    />
+  );
+}

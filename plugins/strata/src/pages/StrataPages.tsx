@@ -1,0 +1,20 @@
+import { Navigate, Route, Routes } from 'react-router-dom';
+import { LiveData } from '../data/LiveData';
+import { layerRouteRef, runRouteRef, useLinks } from '../routes';
+import { LayerPage } from './LayerPage';
+import { LayersPage } from './LayersPage';
+import { RunPage } from './RunPage';
+
+export function StrataPages(): JSX.Element {
+  const links = useLinks();
+  return (
+    <LiveData>
+      <Routes>
+        <Route index element={<LayersPage />} />
+        <Route path={layerRouteRef.path} element={<LayerPage />} />
+        <Route path={runRouteRef.path} element={<RunPage />} />
+        <Route path="*" element={<Navigate to={links.layers()} replace />} />
+      </Routes>
+    </LiveData>
+  );
+}

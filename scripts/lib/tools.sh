@@ -1,0 +1,111 @@
+# Sourced by the other scripts. Provides what they need: from PATH if it is there, and else from
+# conda-forge into .tools/, without root. Messages go to standard error.
+
+root="$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)"
+tools="$root/.tools"
+
+say() { printf '==> %s\n' "$*" >&2; }
+fail() { printf 'Error: %s\n' "$*" >&2; exit 1; }
+has() { command -v "$1" >/dev/null 2>&1; }
+
+# conda_install FOLDER PACKAGE...: puts the packages on PATH. Fails if there is no conda program.
+conda_install() {
+  local prefix="$tools/$1" conda
+  shift
+  if [ ! -e "$prefix/.ready" ]; then
+    conda="$(command -v micromamba || command -v mamba || command -v conda)" || return 1
+    say "Installing $* from conda-forge"
+    rm -rf "$prefix"
+    mkdir -p "$tools"
+    "$conda" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2 || return 1
+    touch "$prefix/.ready"
+  fi
+  PATH="$prefix/bin:$PATH"
+  hash -r
+}
+
+# need PROGRAM PACKAGE
+need() {
+  has "$1" || conda_install "$1" "$2" ||
+    fail "$1 is not on PATH. Install it, or install micromamba so that it can come from conda-forge."
+}
+
+need_node() {
+  node -e 'const [a,b]=process.versions.node.split(".").map(Number);process.exit(a===24||(a===22&&b>=19)?0:1)' 2>/dev/null ||
+    conda_install node 'nodejs=24' ||
+    fail "Strata needs Node.js 24, or 22.19 and later. Install it, or install micromamba so that it can come from conda-forge."
+}
+
+yarn() { node "$root"/.yarn/releases/yarn-*.cjs "$@"; }
+
+# is_stale STAMP PATH...: whether anything in the paths has changed since the stamp was made.
+is_stale() {
+  local stamp="$1"
+  shift
+  [ ! -e "$stamp" ] || [ -n "$(find "$@" -newer "$stamp" -print 2>/dev/null | head -n 1)" ]
+}
+
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
+  local output
+  output="$("$@" 2>&1)" || { printf '%s\n' "$output" >&2; return 1; }
+}
+
+need_packages() (
+  cd "$root"
+  if is_stale node_modules/.installed yarn.lock package.json {packages,plugins}/*/package.json; then
+    say "Installing npm packages (about a minute)"
+    quietly yarn install --immutable
+    touch node_modules/.installed
+  fi
+)
+
+need_runner() (
+  cd "$root"
+  if is_stale packages/runner/dist/strata-runner.cjs yarn.lock packages/{runner,terraform}/src plugins/strata-common/src; then
+    say "Building the runner"
+    quietly yarn workspace @strata/runner build
+  fi
+)
+
+need_app() (
+  cd "$root"
+  if is_stale packages/app/dist/.built yarn.lock app-config.yaml packages/app/{src,public} plugins/strata{,-common}/src; then
+    say "Building the portal (about half a minute)"
+    quietly yarn workspace app build
+    touch packages/app/dist/.built
+  fi
+)
+
+# Sets STRATA_PROVIDER_MIRROR, unless conda is missing. The engine then downloads providers itself.
+need_providers() {
+  local mirror="$tools/mirror" scratch host
+  if [ ! -d "$mirror" ]; then
+    conda_install providers terraform-provider-{local,null,random,time} || return 0
+    scratch="$(mktemp -d "$tools/mirror.XXXXXX")"
+    mkdir "$scratch/mirror"
+    cp -R "$tools"/providers/plugins/* "$scratch/mirror/"
+    # The packages are filed under Terraform's default host, and OpenTofu looks under its own.
+    echo 'provider "null" {}' >"$scratch/main.tf"
+    host="$(TF_CLI_CONFIG_FILE=/dev/null tofu -chdir="$scratch" providers | sed -n 's|.*provider\[\([^/]*\)/.*|\1|p')"
+    cp -R "$tools"/providers/plugins/* "$scratch/mirror/${host:?}"
+    mv "$scratch/mirror" "$mirror"
+    rm -r "$scratch"
+  fi
+  export STRATA_PROVIDER_MIRROR="$mirror"
+}
+
+# Everything that the portal runs on.
+need_portal() {
+  need git git
+  need_node
+  need tofu opentofu
+  if [ "$(uname)" = Linux ]; then has bwrap || conda_install bwrap bubblewrap || true; fi
+  need_providers
+  need_packages
+  need_runner
+  need_app
+}
+
+# Node, with TypeScript compiled as it is loaded.
+typescript_node=(node --require "$root/node_modules/@backstage/cli/config/nodeTransform.cjs")
