@@ -25,6 +25,10 @@ backend:
     connect-src: ["'self'"]
     upgrade-insecure-requests: false
 
+# One process needs no bus between replicas.
+events:
+  useEventBus: never
+
 permission:
   enabled: true
 

@@ -95,8 +95,8 @@ need_providers() {
   export STRATA_PROVIDER_MIRROR="$mirror"
 }
 
-# Everything that the portal runs on.
-need_portal() {
+# Everything that a job runs on.
+need_engine() {
   need git git
   need_node
   need tofu opentofu
@@ -104,8 +104,40 @@ need_portal() {
   need_providers
   need_packages
   need_runner
+}
+
+need_portal() {
+  need_engine
   need_app
 }
 
 # Node, with TypeScript compiled as it is loaded.
 typescript_node=(node --require "$root/node_modules/@backstage/cli/config/nodeTransform.cjs")
+
+# Sets STRATA_CHROMIUM. conda-forge has no Chromium, so it comes from Debian or from Playwright.
+need_chromium() {
+  if ! has chromium && [ "$(id -u)" = 0 ] && has apt-get; then
+    say "Installing chromium"
+    quietly apt-get update
+    DEBIAN_FRONTEND=noninteractive quietly apt-get install --yes --no-install-recommends chromium fonts-liberation
+  fi
+  STRATA_CHROMIUM="${STRATA_CHROMIUM:-$(command -v chromium || command -v chromium-browser || command -v google-chrome || true)}"
+  [ -n "$STRATA_CHROMIUM" ] || (cd "$root" && yarn workspace @strata/e2e playwright install chromium >&2)
+  export STRATA_CHROMIUM
+}
+
+# Sets STRATA_POSTGRES_BIN.
+need_postgres() {
+  STRATA_POSTGRES_BIN="$(
+    need initdb postgresql
+    dirname "$(realpath "$(command -v initdb)")"
+  )"
+  export STRATA_POSTGRES_BIN
+}
+
+# Gives this script and all that it starts a temporary folder, which goes when the script ends.
+use_scratch_directory() {
+  TMPDIR="$(mktemp -d)"
+  export TMPDIR
+  trap 'rm -rf "$TMPDIR"' EXIT
+}

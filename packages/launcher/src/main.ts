@@ -10,6 +10,8 @@ import { signIn } from './signIn';
 // eslint-disable-next-line no-restricted-syntax -- this runs from source, in a checkout
 const ROOT = resolve(__dirname, '../../..');
 
+const STOP_PATIENCE_MS = 2000;
+
 function say(text: string): void {
   process.stderr.write(`==> ${text}\n`);
 }
@@ -33,6 +35,12 @@ async function startPortal(extraConfig: string[]): Promise<void> {
     ...[...own, ...extraConfig].flatMap(file => ['--config', file]),
   ];
   process.chdir(ROOT);
+  // Backstage waits for open connections, which a browser keeps for ever. Jobs survive any exit.
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.once(signal, () =>
+      setTimeout(() => process.exit(0), STOP_PATIENCE_MS),
+    );
+  }
   await require('backend/src').started;
 }
 

@@ -117,8 +117,9 @@ export async function runJob(directory: string): Promise<void> {
   void keepLease(backend, stop);
 
   const reportFile = join(directory, 'report.json');
-  let report = await readOwnJson<JobReport>(reportFile);
-  if (!report && (report = await attempt(setting, stop))) {
+  const earlier = await readOwnJson<JobReport>(reportFile);
+  const report = earlier ?? (await attempt(setting, stop));
+  if (report && !earlier) {
     // The apply uses the same path, and may start as soon as the plan's report is in.
     await rename(ticket.workDirectory, join(directory, SPENT_WORK)).catch(
       ignoreMissing,

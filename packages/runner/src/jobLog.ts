@@ -74,7 +74,8 @@ export class JobLog {
       this.#rawDiagnostics.push(event.diagnostic);
     } else if (event.kind === 'progress' || !this.#held) {
       this.say(this.scrub(event.text));
-    } else if ((this.#heldLength += event.text.length) < MAX_HELD_LENGTH) {
+    } else if (this.#heldLength < MAX_HELD_LENGTH) {
+      this.#heldLength += event.text.length;
       this.#held.push(event.text);
     }
   }

@@ -25,6 +25,12 @@ export function cleanUrl(text: string): string {
       'A repository URL must be a plain path, with no query or encoded separator.',
     );
   }
+  url.pathname = url.pathname
+    .replace(/\/{2,}/g, '/')
+    .replace(
+      /%[2-7][0-9a-f]/gi,
+      escape => /[\w.~-]/.exec(decodeURIComponent(escape))?.[0] ?? escape,
+    );
   return url.href;
 }
 

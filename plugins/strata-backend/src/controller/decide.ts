@@ -6,7 +6,7 @@ import {
   type RunTrigger,
 } from '@strata/backstage-plugin-strata-common';
 import type { RunRow } from '../database/tables';
-import { holdBefore, soleWriter, type Hold } from './gates';
+import { holdBefore, type Hold } from './gates';
 import { isPending, stateMark, type Snapshot } from './snapshot';
 
 export type Command =
@@ -173,7 +173,8 @@ function standingOf(snapshot: Snapshot): Standing {
   }
   if (run?.status === 'planning') return stand('running', run.reason);
   const hold =
-    holdBefore('source', snapshot) ?? (wait ? wait.hold : soleWriter(snapshot));
+    holdBefore('source', snapshot) ??
+    (wait ? wait.hold : holdBefore('state', snapshot));
   if (hold) return stand(hold.broken ? 'failed' : 'waiting', hold.reason);
   if (!run)
     throw new Error(

@@ -67,7 +67,7 @@ function allowedRef({
 }
 
 /** Names other layers only within the project: the rest are not its business. */
-export function soleWriter({ layer, twins }: Snapshot): Hold | undefined {
+function soleWriter({ layer, twins }: Snapshot): Hold | undefined {
   if (twins.length === 0) return undefined;
   const neighbour = twins.find(twin => twin.project === layer.project);
   return broken(
@@ -83,7 +83,10 @@ export function stateQuestion({
   run,
   orphans,
 }: Snapshot): string | undefined {
-  if (run?.status !== 'needs-approval' && run?.status !== 'approved')
+  if (
+    !run ||
+    !['needs-approval', 'approved', 'no-changes'].includes(run.status)
+  )
     return undefined;
   const isManaged = run.state_address === MANAGED_STATE;
   const resources = count(layer.resources, 'resource');
@@ -143,16 +146,13 @@ function stillApproved({
 }
 
 const SOURCE_GATES: Gate[] = [configured, readable, allowedRef];
-const APPROVAL_GATES: Gate[] = [
-  ...SOURCE_GATES,
-  soleWriter,
-  knownState,
-  unlocked,
-];
+const STATE_GATES: Gate[] = [soleWriter, knownState];
+const APPROVAL_GATES: Gate[] = [...SOURCE_GATES, ...STATE_GATES, unlocked];
 
 /** Deciding, approving and claiming all read these lists, so they cannot disagree. */
-const GATES: Record<'source' | 'approval' | Phase, Gate[]> = {
+const GATES: Record<'source' | 'state' | 'approval' | Phase, Gate[]> = {
   source: SOURCE_GATES,
+  state: STATE_GATES,
   plan: [...SOURCE_GATES, unlocked],
   approval: APPROVAL_GATES,
   apply: [...APPROVAL_GATES, stillApproved],

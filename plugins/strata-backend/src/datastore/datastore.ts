@@ -64,7 +64,8 @@ export class Datastore {
     async function* measure(): AsyncGenerator<Buffer> {
       let size = 0;
       for await (const piece of source) {
-        if ((size += piece.length) > maxBytes) {
+        size += piece.length;
+        if (size > maxBytes) {
           throw new InputError(
             `The ${owner.split('/')[0]} is larger than the limit of ${
               maxBytes / 2 ** 20
@@ -89,7 +90,8 @@ export class Datastore {
       };
       for await (const piece of compressed) {
         pending.push(piece);
-        if ((size += piece.length) >= CHUNK_BYTES) await flush();
+        size += piece.length;
+        if (size >= CHUNK_BYTES) await flush();
       }
       if (size > 0) await flush();
     };

@@ -103,7 +103,8 @@ export async function runGit(
   const pieces: Buffer[] = [];
   let size = 0;
   for await (const piece of streamGit(args, options)) {
-    if ((size += piece.length) > MAX_OUTPUT_BYTES) {
+    size += piece.length;
+    if (size > MAX_OUTPUT_BYTES) {
       throw new GitError(
         `Git's answer is larger than ${MAX_OUTPUT_BYTES / 2 ** 20} MiB.`,
       );

@@ -1,4 +1,5 @@
 import {
+  MANAGED_STATE,
   MAX_DIAGNOSTICS,
   type JobReport,
 } from '@strata/backstage-plugin-strata-common';
@@ -45,8 +46,14 @@ function layerResults(
     return { resources: report.resources ?? layer.resources };
   const { stateAddress, priorResources, hasChanges } = report;
   // Finding resources already there makes them this layer's. Finding none must not forget any.
+  // Managed state that the layer had left for another backend is out of date, whatever it holds.
+  const isLeftBehind =
+    stateAddress === MANAGED_STATE &&
+    (layer.state_address ?? stateAddress) !== stateAddress;
   const takesOver =
-    priorResources > 0 && (!hasChanges || layer.state_address === null);
+    priorResources > 0 &&
+    !isLeftBehind &&
+    (!hasChanges || layer.state_address === null);
   return {
     planned_address: stateAddress,
     ...(takesOver && {

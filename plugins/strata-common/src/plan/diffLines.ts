@@ -69,11 +69,14 @@ function drawNode(
       return open({ text: '(nested too deeply to show)', placeholder: true });
     case 'unknown': {
       const row: Row = { text: '(known after apply)', placeholder: true };
-      if (node.before?.kind === 'value') {
-        return open({ ...row, before: visible(node.before.before ?? '') });
-      }
-      if (node.before) drawNode(node.before, label, depth, lines);
-      return open({ ...row, action: 'add' });
+      const old: DiffLine[] = [];
+      if (node.before) drawNode(node.before, label, depth, old);
+      const last = old.pop();
+      if (!last) return open(row);
+      // The old value is not being deleted, so its rows are not drawn as removals.
+      for (const line of old)
+        lines.push({ ...line, action: line === old[0] ? action : 'same' });
+      return open({ ...row, label: last.label, before: last.text });
     }
     case 'retyped':
       drawNode(node.before, label, depth, lines);

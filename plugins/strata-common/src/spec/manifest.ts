@@ -92,6 +92,8 @@ export function parseManifest(text: string): Manifest {
   const document = parseDocument(text, {
     lineCounter,
     merge: true,
+    // Tags such as !!binary and !!set have no counterpart among the engine's values.
+    resolveKnownTags: false,
     prettyErrors: false,
   });
   const faults = [...document.errors, ...document.warnings];

@@ -1,4 +1,4 @@
-import { Text } from '@backstage/ui';
+import { Box, Text } from '@backstage/ui';
 import type { ReactNode } from 'react';
 import styles from './common.module.css';
 
@@ -8,7 +8,12 @@ export function Panel(props: {
   children: ReactNode;
 }): JSX.Element {
   return (
-    <section className={styles.panel} aria-label={props.title}>
+    <Box
+      as="section"
+      bg="neutral"
+      className={styles.panel}
+      aria-label={props.title}
+    >
       {props.title && (
         <div className={styles.spread}>
           <Text
@@ -23,7 +28,7 @@ export function Panel(props: {
         </div>
       )}
       {props.children}
-    </section>
+    </Box>
   );
 }
 

@@ -1,4 +1,3 @@
-import type { SvgIconComponent } from '@material-ui/icons';
 import BlockIcon from '@material-ui/icons/Block';
 import CheckCircleIcon from '@material-ui/icons/CheckCircle';
 import CompareArrowsIcon from '@material-ui/icons/CompareArrows';
@@ -26,7 +25,7 @@ export type Tone =
 export interface Look {
   label: string;
   tone: Tone;
-  Icon: SvgIconComponent;
+  Icon: typeof ErrorIcon;
 }
 
 /** A word and a symbol for each status, so that none is told by colour alone. */

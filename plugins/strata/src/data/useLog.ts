@@ -1,6 +1,5 @@
 import { useApi } from '@backstage/core-plugin-api';
 import { toError } from '@backstage/errors';
-import { visible } from '@strata/backstage-plugin-strata-common';
 import { useEffect, useRef, useState } from 'react';
 import { strataApiRef } from './api';
 import { isRefusal } from './LiveData';
@@ -8,7 +7,7 @@ import { isRefusal } from './LiveData';
 const RETRY_MS = 2000;
 
 export interface Log {
-  text: string;
+  lines: string[];
   isLoading: boolean;
   error?: Error;
 }
@@ -27,7 +26,7 @@ export function useLog(
 ): Log {
   const api = useApi(strataApiRef);
   const offset = useRef(0);
-  const [log, setLog] = useState<Log>({ text: '', isLoading: true });
+  const [log, setLog] = useState<Log>({ lines: [], isLoading: true });
 
   useEffect(() => {
     const leave = new AbortController();
@@ -42,14 +41,16 @@ export function useLog(
           );
           if (signal.aborted) return;
           offset.current = page.nextOffset;
-          const added = page.lines.map(line => `${visible(line)}\n`).join('');
-          setLog(({ text }) => ({ text: text + added, isLoading: false }));
+          setLog(({ lines }) => ({
+            lines: page.lines.length > 0 ? lines.concat(page.lines) : lines,
+            isLoading: false,
+          }));
           if (page.complete || (page.lines.length === 0 && !isWriting)) return;
           wait = isWriting;
         } catch (error) {
           if (signal.aborted) return;
-          setLog(({ text }) => ({
-            text,
+          setLog(({ lines }) => ({
+            lines,
             isLoading: false,
             error: toError(error),
           }));

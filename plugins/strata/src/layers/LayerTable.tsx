@@ -33,7 +33,7 @@ export function LayerTable(props: {
     const isReview = layer.status === 'needs-approval';
     const text = isReview ? 'Review' : `Run #${layer.run.number}`;
     const button = {
-      variant: isReview ? 'primary' : 'tertiary',
+      variant: isReview ? 'primary' : 'secondary',
       'aria-label': `${text}, ${keyOf(layer)}`,
       children: text,
     } as const;
@@ -58,7 +58,7 @@ export function LayerTable(props: {
     },
     {
       title: 'Status',
-      width: 150,
+      width: 165,
       cell: layer => <Status status={layer.status} />,
     },
     { title: 'Details', cell: layer => <Details layer={layer} /> },

@@ -9,21 +9,11 @@ export function RunPage(): JSX.Element {
   const { id = '' } = useParams();
   const links = useLinks();
   const query = useLive(['run', id], api => api.getRun(id));
-  const layer = query.data?.layer;
+  const { layer, number } = query.data ?? {};
   return (
     <Frame
-      title={query.data ? `Run #${query.data.number}` : 'Run'}
-      breadcrumbs={[
-        { label: 'Layers', href: links.layers() },
-        ...(layer
-          ? [
-              {
-                label: `${layer.project}/${layer.name}`,
-                href: links.layer(layer),
-              },
-            ]
-          : []),
-      ]}
+      title={layer ? `${layer.project}/${layer.name} #${number}` : 'Run'}
+      breadcrumbs={[{ label: 'Layers', href: links.layers() }]}
     >
       <Loaded what="the run" query={query}>
         {run => <RunReview key={run.id} run={run} />}

@@ -28,7 +28,7 @@ export function RunHistory({ layer }: { layer: LayerKey }): JSX.Element {
     },
     {
       title: 'Status',
-      width: 150,
+      width: 165,
       cell: run => <Status status={run.status} />,
     },
     {

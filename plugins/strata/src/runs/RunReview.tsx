@@ -11,7 +11,7 @@ import { PlanDiff } from '../plan/PlanDiff';
 import { useLinks } from '../routes';
 import { Diagnostics } from './Diagnostics';
 import { RunActions } from './RunActions';
-import { RunLog } from './RunLog';
+import { RunLog } from '../logs/RunLog';
 import { describeTrigger } from './trigger';
 
 /** All that is needed to judge a run, and the buttons to act on it. Key it by the run. */
@@ -43,6 +43,11 @@ export function RunReview({
         </div>
         <Facts
           facts={{
+            Layer: (
+              <Link
+                href={links.layer(run.layer)}
+              >{`${run.layer.project}/${run.layer.name}`}</Link>
+            ),
             Commit: (
               <>
                 <Code>{shortSha(run.commit)}</Code> {subject}

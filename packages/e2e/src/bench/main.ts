@@ -1,0 +1,35 @@
+import { availableParallelism, cpus } from 'node:os';
+import { StartedPortal } from '../startedPortal';
+import { benchRuns } from './runs';
+
+const BENCHMARKS: Record<string, (portal: StartedPortal) => Promise<void>> = {
+  runs: benchRuns,
+};
+
+async function main(): Promise<void> {
+  const wanted =
+    process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+  if (!wanted.every(name => name in BENCHMARKS)) {
+    throw new Error(
+      `Usage: scripts/bench [${Object.keys(BENCHMARKS).join('|')}]...`,
+    );
+  }
+  process.stdout.write(
+    `${availableParallelism()} cores of ${cpus()[0].model}, Node ${
+      process.version
+    }\n`,
+  );
+  const portal = await StartedPortal.create();
+  try {
+    // Only requests fetch, so that no poll gives a run a head start.
+    await portal.start({ strata: { git: { pollInterval: '1h' } } });
+    for (const name of wanted) await BENCHMARKS[name](portal);
+  } finally {
+    await portal.close();
+  }
+}
+
+main().catch(error => {
+  process.stderr.write(`${error instanceof Error ? error.stack : error}\n`);
+  process.exit(1);
+});

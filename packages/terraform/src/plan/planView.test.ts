@@ -1,0 +1,168 @@
+import { draw, resource, viewOf } from '../__testUtils__/plans';
+import { readPlan } from './planJson';
+
+const doing = (actions: string[], more = {}, change = {}) =>
+  resource(
+    { actions, before: { id: 'x' }, after: { id: 'x' }, ...change },
+    { address: actions.join('_'), ...more },
+  );
+
+describe('toPlanView', () => {
+  it('counts like the engine, and puts the destructive first', () => {
+    const view = viewOf({
+      resource_changes: [
+        ...[
+          ['create'],
+          ['no-op'],
+          ['read'],
+          ['update'],
+          ['forget'],
+          ['forget', 'create'],
+          ['explode'],
+          ['create', 'delete'],
+          ['delete'],
+        ].map(actions => doing(actions)),
+        doing(['no-op'], { address: 'moved', previous_address: 'old' }),
+        doing(['no-op'], { address: 'imported' }, { importing: {} }),
+        doing(['delete'], { mode: 'data' }),
+      ],
+    });
+    expect(view.summary).toEqual({
+      add: 3,
+      change: 1,
+      destroy: 2,
+      replace: 1,
+      import: 1,
+      move: 1,
+      forget: 2,
+    });
+    expect(view.resources.map(({ address }) => address)).toEqual([
+      ...[
+        'delete',
+        'create_delete',
+        'explode',
+        'forget_create',
+        'forget',
+        'update',
+        'create',
+        'read',
+        'moved',
+        'imported',
+      ],
+    ]);
+  });
+
+  it.each([
+    ['nothing', { resource_changes: [doing(['no-op'])] }, false],
+    ['drift alone', { resource_drift: [doing(['update'])] }, false],
+    [
+      'an output',
+      { output_changes: { o: { actions: ['create'], after: 1 } } },
+      true,
+    ],
+    [
+      'an invocation',
+      { action_invocations: [{ address: 'action.a.b' }] },
+      true,
+    ],
+  ])('has changes with %s: %#', (_, plan, expected) => {
+    expect(viewOf(plan).hasChanges).toBe(expected);
+  });
+
+  it("does not draw a forgotten object's attributes as deletions", () => {
+    const [forgotten] = viewOf({
+      resource_changes: [doing(['forget'], {}, { after: null })],
+    }).resources;
+    expect(draw(forgotten.diff)).toEqual(['  id = "x"']);
+  });
+
+  it('marks the drift that the plan depends on', () => {
+    const drifted = (address: string) =>
+      resource(
+        { before: { a: { b: 1 }, c: 1 }, after: { a: { b: 2 }, c: 1 } },
+        { address },
+      );
+    const { drift } = viewOf({
+      resource_drift: ['used', 'unchanged', 'unused'].map(drifted),
+      relevant_attributes: [
+        { resource: 'used', attribute: ['a'] },
+        { resource: 'unchanged', attribute: ['c'] },
+      ],
+    });
+    expect(drift.map(({ relevant }) => relevant)).toEqual([true, false, false]);
+  });
+
+  it('says what no diff shows', () => {
+    const { notices } = viewOf({
+      format_version: '1.9',
+      complete: false,
+      deferred_changes: [
+        {
+          reason: 'provider_config_unknown',
+          resource_change: doing(['create']),
+        },
+      ],
+      resource_changes: [
+        doing(['delete', 'create'], {}, { importing: { id: 'i' } }),
+      ],
+    });
+    expect(notices).toEqual(
+      [
+        'newer than',
+        'incomplete',
+        'deferred',
+        'imported and then replaced',
+      ].map(part => expect.stringContaining(part)),
+    );
+  });
+
+  it('scrubs a secret from keys, ids, paths and messages', () => {
+    const secret = 'hunter2';
+    const view = viewOf({
+      variables: { v: { value: secret } },
+      configuration: { root_module: { variables: { v: { sensitive: true } } } },
+      resource_changes: [
+        resource(
+          {
+            before: { m: {} },
+            after: { m: { [secret]: `{"url":"db://${secret}@h"}` } },
+            importing: { id: secret },
+            replace_paths: [['m', secret]],
+          },
+          {
+            address: `t.n["${secret}"]`,
+            previous_address: `t.o["${secret}"]`,
+            module_address: `module.m["${secret}"]`,
+          },
+        ),
+      ],
+      checks: [
+        {
+          address: { to_display: 'c' },
+          instances: [
+            {
+              address: { to_display: 'c' },
+              status: 'fail',
+              problems: [{ message: secret }],
+            },
+          ],
+        },
+      ],
+    });
+    expect(JSON.stringify(view)).not.toContain(secret);
+    expect(JSON.stringify(view)).toContain('db://(sensitive)@h');
+  });
+
+  it.each([
+    ['', 'not valid JSON'],
+    [
+      '{"format_version":"1.2","planned_values":{},"resource_changes":[{"addr',
+      'cut short',
+    ],
+    ['{}', 'format_version is required'],
+    ['{"format_version":"1.0","values":{}}', 'planned_values is required'],
+    ['{"format_version":"2.0","planned_values":{}}', 'newer engine'],
+  ])('takes %j for no plan', (text, message) => {
+    expect(() => readPlan(text)).toThrow(message);
+  });
+});

@@ -1,0 +1,5 @@
+export * from './cloud';
+export * from './gitRepository';
+export * from './postgres';
+export * from './system';
+export * from './waiting';

@@ -1,0 +1,155 @@
+import { parseManifest } from './manifest';
+
+const CLEAN = `defaults:
+  owner: payments
+  variables: { region: eu, size: small }
+layers:
+  - path: envs/prod/db
+    variables:
+      size: large
+      note: |
+        two
+        lines
+  - name: net
+    path: .
+    engine: terraform
+`;
+
+describe('parseManifest', () => {
+  const owner = 'group:default/payments';
+
+  it('fills in names and defaults', () => {
+    expect(parseManifest(CLEAN).layers).toEqual([
+      {
+        name: 'envs-prod-db',
+        path: 'envs/prod/db',
+        engine: 'opentofu',
+        owner,
+        variables: { region: 'eu', size: 'large', note: 'two\nlines\n' },
+      },
+      {
+        name: 'net',
+        path: '.',
+        engine: 'terraform',
+        owner,
+        variables: { region: 'eu', size: 'small' },
+      },
+    ]);
+  });
+
+  it.each([
+    ['a byte order mark', `\ufeff${CLEAN}`],
+    ['Windows line endings', CLEAN.replaceAll('\n', '\r\n')],
+    ['document markers', `---\n${CLEAN}...\n`],
+    ['empty entries and fields', `${CLEAN}    ref:\n    variables:\n  -\n`],
+    [
+      'other letter case',
+      CLEAN.replace('terraform', 'Terraform').replace(
+        'payments',
+        'Group:Default/Payments',
+      ),
+    ],
+    [
+      'other spellings of paths',
+      CLEAN.replace('envs/prod/db', './envs//prod/db/').replace(
+        'path: .\n',
+        'path: /\n',
+      ),
+    ],
+    [
+      'anchors and merges',
+      CLEAN.replace('defaults:', 'defaults: &all').replace(
+        'name: net',
+        'name: net\n    <<: *all',
+      ),
+    ],
+  ])('reads the same with %s', (_, text) => {
+    expect(parseManifest(text)).toEqual(parseManifest(CLEAN));
+  });
+
+  it('keeps values as they were typed', () => {
+    const { layers } = parseManifest(
+      'layers: [{path: 2024, ref: 1.10, variables: {a: 1.10, b: 007, c: 9007199254740993, d: 0, e: false, f: null, g: 1.5, h: {1.10: no}}}]',
+    );
+    expect(layers?.[0]).toMatchObject({
+      name: '2024',
+      path: '2024',
+      ref: '1.10',
+    });
+    expect(JSON.stringify(layers?.[0].variables)).toBe(
+      '{"a":"1.10","b":"007","c":9007199254740993,"d":0,"e":false,"f":null,"g":1.5,"h":{"1.10":"no"}}',
+    );
+  });
+
+  it.each([
+    ['', 1, 'must be a mapping with a "layers" list'],
+    ['layers:\n', 1, 'write "layers: []" for none'],
+    ['layers:\n  - path: a\n\t- path: b', 3, 'Tabs are not allowed'],
+    ['layers:\n  - path: a\n    path: b', 3, 'keys must be unique'],
+    ['layers:\n  - path: a\n  - name: b', 3, 'layers[1].path is required'],
+    [
+      'layers:\n  - path: a\n    Engine: terraform',
+      3,
+      'unknown field "Engine" in layers[0]',
+    ],
+    [
+      'layers:\n  - path: a\n    engine: pulumi',
+      3,
+      'must be "opentofu" or "terraform"',
+    ],
+    [
+      'layers:\n  - path: a/b\n  - path: a-b',
+      3,
+      'the layer on line 2 is also named "a-b"',
+    ],
+    ['layers:\n  - path: ../a', 2, 'inside the repository'],
+    ['layers:\n  - path: a\\b', 2, 'must use "/"'],
+    ['layers:\n  - path: 数据', 2, 'add a "name"'],
+    [
+      'layers:\n  - path: a\n    variables:\n      two words: 1',
+      4,
+      'valid variable name',
+    ],
+    [
+      'layers:\n  - path: a\n    variables: {a: !!binary aGk=}',
+      3,
+      'Unresolved tag',
+    ],
+    ['layers: []\n---\nlayers: []', 2, 'one YAML document'],
+    ['layers: *nothing', 1, 'alias'],
+    [
+      `layers: [{path: a, variables: {a: ${'['.repeat(40)}${']'.repeat(40)}}}]`,
+      1,
+      'nested more than 32 deep',
+    ],
+    [
+      'layers: [{path: a, variables: {a: &a [*a]}}]',
+      1,
+      'nested more than 32 deep',
+    ],
+  ])('rejects %j', (text, line, cause) => {
+    expect(parseManifest(text).problems?.[0]).toEqual({
+      line,
+      cause: expect.stringContaining(cause),
+    });
+  });
+
+  it('refuses aliases that multiply', () => {
+    const levels = Array.from(
+      { length: 12 },
+      (_, n) => `      v${n + 1}: &v${n + 1} [${`*v${n},`.repeat(9)}]`,
+    );
+    const text = `layers:\n  - path: a\n    variables:\n      v0: &v0 [x]\n${levels.join(
+      '\n',
+    )}`;
+    expect(parseManifest(text).problems?.[0].cause).toMatch(/alias/);
+  });
+
+  it('quotes no value in a syntax error', () => {
+    const { problems } = parseManifest(
+      'layers:\n  - path: a\n    variables: { password: "hunter2 }',
+    );
+    expect(problems).not.toEqual([]);
+    expect(JSON.stringify(problems)).not.toContain('hunter2');
+  });
+});
