@@ -1,4 +1,8 @@
 import { writeFile } from 'node:fs/promises';
+import * as http from 'node:http';
+import * as https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type {
   Assignment,
@@ -13,9 +17,13 @@ import type {
 const PATIENCE_MS = 24 * 60 * 60 * 1000;
 const MAX_BACKOFF_MS = 2000;
 const HEARTBEAT_TIMEOUT_MS = 10_000;
+const SILENCE_TIMEOUT_MS = 120_000;
 
 /** A 500 can come from a database that is restarting, but also from data that will never be readable. */
 const READ_PATIENCE_MS = 20_000;
+
+/** Text, or a way to stream the bytes afresh for each attempt. */
+export type Body = string | (() => AsyncIterable<Buffer>);
 
 /** The backend answered, and asking again would not change the answer. */
 export class Refusal extends Error {
@@ -29,27 +37,62 @@ export class Refusal extends Error {
   }
 }
 
+async function check(
+  response: http.IncomingMessage,
+): Promise<http.IncomingMessage> {
+  const { statusCode: status = 0 } = response;
+  if (status >= 200 && status < 300) return response;
+  const answer = await text(response)
+    .then(JSON.parse)
+    .catch(() => undefined);
+  const message = answer?.error?.message ?? `The backend answered ${status}.`;
+  // Backstage answers 404 until the plugin has started.
+  const mayPass = status >= 500 || [404, 408, 429].includes(status);
+  throw mayPass ? new Error(message) : new Refusal(status, message);
+}
+
+async function retry<T>(
+  attempt: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  const giveUpAt = Date.now() + PATIENCE_MS;
+  for (let delay = 100; ; delay = Math.min(delay * 2, MAX_BACKOFF_MS)) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (error instanceof Refusal || Date.now() > giveUpAt) throw error;
+      await sleep(delay, undefined, { signal });
+    }
+  }
+}
+
 /** The runner's side of the protocol. Calls retry, so that a job outlasts a backend restart. */
 export class BackendClient {
   constructor(private readonly url: string, private readonly token: string) {}
 
-  start(runnerId: string): Promise<Assignment> {
-    return this.#retry(async () =>
-      (await this.#post('/start', { runnerId })).json(),
+  async start(runnerId: string): Promise<Assignment> {
+    return JSON.parse(
+      await retry(() =>
+        this.#call('POST', '/start', JSON.stringify({ runnerId })),
+      ),
     );
   }
 
   /** Does not retry: the next heartbeat does. */
   async heartbeat(): Promise<Heartbeat> {
-    const signal = AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS);
-    return (
-      await this.#request('/heartbeat', { method: 'POST', signal })
-    ).json();
+    return JSON.parse(
+      await this.#call(
+        'POST',
+        '/heartbeat',
+        '',
+        AbortSignal.timeout(HEARTBEAT_TIMEOUT_MS),
+      ),
+    );
   }
 
   /** A heartbeat that waits for the backend, and rejects if the lease is lost. */
   confirmLease(signal: AbortSignal): Promise<Heartbeat> {
-    return this.#retry(() => this.heartbeat(), signal);
+    return retry(() => this.heartbeat(), signal);
   }
 
   download(
@@ -58,88 +101,77 @@ export class BackendClient {
     signal: AbortSignal,
   ): Promise<void> {
     let failingSince: number | undefined;
-    return this.#retry(async () => {
-      const response = await this.#send(`/${what}`, { signal });
+    return retry(async () => {
+      const response = await this.#send('GET', `/${what}`, '', signal);
       try {
-        const { body } = await this.#check(response);
-        await writeFile(file, body ?? '', { mode: 0o600 });
+        await writeFile(file, await check(response), { mode: 0o600 });
       } catch (error) {
-        failingSince ??= Date.now();
-        const isBroken = response.ok || response.status === 500;
-        if (!isBroken || Date.now() - failingSince < READ_PATIENCE_MS)
+        if (response.statusCode !== 200 && response.statusCode !== 500)
           throw error;
+        failingSince ??= Date.now();
+        if (Date.now() - failingSince < READ_PATIENCE_MS) throw error;
         throw new Refusal(
           500,
-          `The stored ${what} cannot be read. See the backend's log.`,
+          `The stored ${what} cannot be read (${String(error)}).`,
         );
       }
     }, signal);
   }
 
-  async upload(kind: JobFile, body: Blob | string): Promise<void> {
-    await this.#retry(() =>
-      this.#request(`/files/${kind}`, { method: 'PUT', body }),
-    );
+  async upload(kind: JobFile, body: Body): Promise<void> {
+    await retry(() => this.#call('PUT', `/files/${kind}`, body));
   }
 
-  async saveState(seq: number, facts: StateFacts, body: string): Promise<void> {
+  async saveState(
+    seq: number,
+    facts: StateFacts,
+    state: string,
+  ): Promise<void> {
     const query = new URLSearchParams({
       kind: facts.kind,
       serial: String(facts.serial),
     });
     if (facts.resources !== undefined)
       query.set('resources', String(facts.resources));
-    await this.#retry(() =>
-      this.#request(`/state/${seq}?${query}`, { method: 'PUT', body }),
-    );
+    await retry(() => this.#call('PUT', `/state/${seq}?${query}`, state));
   }
 
   async log(batch: LogBatch): Promise<void> {
-    await this.#retry(() => this.#post('/log', batch));
+    await retry(() => this.#call('POST', '/log', JSON.stringify(batch)));
   }
 
   async report(report: JobReport): Promise<void> {
-    await this.#retry(() => this.#post('/report', report));
+    await retry(() => this.#call('POST', '/report', JSON.stringify(report)));
   }
 
-  #post(path: string, body: object): Promise<Response> {
-    const headers = { 'content-type': 'application/json' };
-    return this.#request(path, {
-      method: 'POST',
-      headers,
-      body: JSON.stringify(body),
+  async #call(
+    method: string,
+    path: string,
+    body: Body,
+    signal?: AbortSignal,
+  ): Promise<string> {
+    return text(await check(await this.#send(method, path, body, signal)));
+  }
+
+  /** Not `fetch`, which takes longer to load than a small plan takes to run. */
+  #send(
+    method: string,
+    path: string,
+    body: Body,
+    signal?: AbortSignal,
+  ): Promise<http.IncomingMessage> {
+    const headers = { authorization: `Bearer ${this.token}` };
+    const transport = this.url.startsWith('https:') ? https : http;
+    return new Promise((resolve, reject) => {
+      const request = transport
+        .request(this.url + path, { method, headers, signal }, resolve)
+        .on('error', reject);
+      request.setTimeout(SILENCE_TIMEOUT_MS, () =>
+        request.destroy(new Error('The backend has gone silent.')),
+      );
+      if (typeof body === 'string') request.end(body);
+      else pipeline(body(), request).catch(reject);
     });
-  }
-
-  async #request(path: string, init: RequestInit): Promise<Response> {
-    return this.#check(await this.#send(path, init));
-  }
-
-  #send(path: string, init: RequestInit): Promise<Response> {
-    const headers = { ...init.headers, authorization: `Bearer ${this.token}` };
-    return fetch(`${this.url}${path}`, { ...init, headers, redirect: 'error' });
-  }
-
-  async #check(response: Response): Promise<Response> {
-    if (response.ok) return response;
-    const { status } = response;
-    const answer = await response.json().catch(() => undefined);
-    const message = answer?.error?.message ?? `The backend answered ${status}.`;
-    // Backstage answers 404 until the plugin has started.
-    const mayPass = status >= 500 || [404, 408, 429].includes(status);
-    throw mayPass ? new Error(message) : new Refusal(status, message);
-  }
-
-  async #retry<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
-    const giveUpAt = Date.now() + PATIENCE_MS;
-    for (let delay = 100; ; delay = Math.min(delay * 2, MAX_BACKOFF_MS)) {
-      try {
-        return await attempt();
-      } catch (error) {
-        if (error instanceof Refusal || Date.now() > giveUpAt) throw error;
-        await sleep(delay, undefined, { signal });
-      }
-    }
   }
 }
 

@@ -1,16 +1,23 @@
+import { text } from 'node:stream/consumers';
 import { runJob } from './job';
 
-const [command, directory] = process.argv.slice(2);
+const USAGE = `Usage: strata-runner job DIRECTORY
+       strata-runner job -    (starts now, and reads the directory from standard input later)
+`;
 
-if (command === 'job' && directory) {
-  runJob(directory).then(
-    () => process.exit(0),
-    (error: unknown) => {
-      process.stderr.write(`strata-runner: ${String(error)}\n`);
-      process.exit(1);
-    },
-  );
-} else {
-  process.stderr.write('Usage: strata-runner job DIRECTORY\n');
-  process.exitCode = 2;
+async function main([command, argument]: string[]): Promise<number> {
+  if (command !== 'job' || !argument) {
+    process.stderr.write(USAGE);
+    return 2;
+  }
+  const directory = argument === '-' ? await text(process.stdin) : argument;
+  if (directory) await runJob(directory);
+  return 0;
 }
+
+main(process.argv.slice(2)).then(process.exit, (error: unknown) => {
+  process.stderr.write(
+    `${new Date().toISOString()} strata-runner: ${String(error)}\n`,
+  );
+  process.exit(1);
+});

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { member } from '@strata/backstage-plugin-strata-common';
-import { z } from 'zod';
+import * as z from 'zod';
 import { signature } from './diff/masks';
 import { json, readDocument } from './format';
 

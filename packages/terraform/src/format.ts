@@ -3,7 +3,7 @@ import {
   parseExactJson,
   type Json,
 } from '@strata/backstage-plugin-strata-common';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Any JSON value, passed on untouched. */
 export const json = z.custom<Json>().optional();

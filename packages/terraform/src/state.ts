@@ -4,7 +4,7 @@ import {
   type Json,
   type Outputs,
 } from '@strata/backstage-plugin-strata-common';
-import { z } from 'zod';
+import * as z from 'zod';
 import { json, list, readDocument } from './format';
 import { toOutputs } from './outputs';
 import type { Secrets } from './secrets';

@@ -49,9 +49,12 @@ export async function startBackground(parts: {
   const reconcile = every(SAFETY_NET_MS, 'reconcile layers', () =>
     controller.reconcileDue(),
   );
-  const dispatch = every(SAFETY_NET_MS, 'start jobs', () =>
-    dispatchJobs(controller, settings.jobs, claim => executor.start(claim)),
-  );
+  const dispatch = every(SAFETY_NET_MS, 'start jobs', async () => {
+    await dispatchJobs(controller, settings.jobs, claim =>
+      executor.start(claim),
+    );
+    executor.warmUp();
+  });
   const loops = [
     reconcile,
     dispatch,
@@ -70,6 +73,7 @@ export async function startBackground(parts: {
 
   return async () => {
     await Promise.all(loops.map(loop => loop.stop()));
+    executor.stop();
     await repositories.stop();
   };
 }

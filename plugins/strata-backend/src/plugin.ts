@@ -66,8 +66,7 @@ export const strataPlugin = createBackendPlugin({
         const executor = new LocalExecutor({
           settings: settings.local,
           workDirectory,
-          runnerUrl: async () =>
-            `${await deps.discovery.getBaseUrl('strata')}/runner`,
+          runnerUrl: `${await deps.discovery.getBaseUrl('strata')}/runner`,
           logger,
         });
 

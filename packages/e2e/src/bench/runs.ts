@@ -8,7 +8,7 @@ import type { StartedPortal } from '../startedPortal';
 import { ms, printTable, ratio, Samples } from './measure';
 
 const ROUNDS = 7;
-const WATCH = { intervalMs: 25 };
+const WATCH = { intervalMs: 40 };
 
 /** Every resource is replaced when `revision` changes. */
 const ROOTS: Record<string, (revision: number) => string> = {

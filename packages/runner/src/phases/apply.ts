@@ -15,6 +15,7 @@ import { rescueErroredState } from '../state/rescue';
 import { serveState, type StateServer } from '../state/server';
 import { downloadState, prepareWorkDirectory } from '../workspace/prepare';
 import { unseal, type PlanNotes } from '../workspace/seal';
+import { together } from '../together';
 import { failure, messageOf } from './failure';
 
 const STATE_PULL_TIMEOUT_MS = 5 * 60_000;
@@ -100,11 +101,11 @@ async function conclude(
 export async function runApply(job: Job): Promise<JobReport> {
   const { log, signal } = job;
   const sealedFile = join(job.directory, 'sealed');
-  const [storedState] = await Promise.all([
+  const [storedState] = await together(
     downloadState(job),
     prepareWorkDirectory(job),
     job.backend.download('plan', sealedFile, signal),
-  ]);
+  );
   const notes = await unseal(job, sealedFile);
   const apply: Apply = {
     engine: new EngineCommands(job),

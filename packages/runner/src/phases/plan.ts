@@ -24,6 +24,7 @@ import { takeInventory } from '../workspace/inventory';
 import { WORK } from '../workspace/layout';
 import { downloadState, prepareWorkDirectory } from '../workspace/prepare';
 import { seal } from '../workspace/seal';
+import { together } from '../together';
 import { failure } from './failure';
 import { initialise, type Initialised } from './initialise';
 
@@ -68,10 +69,10 @@ async function makePlan(
 export async function runPlan(job: Job): Promise<JobReport> {
   const { backend, log, signal } = job;
   const secrets = new Secrets();
-  const [storedState] = await Promise.all([
+  const [storedState] = await together(
     downloadState(job),
     prepareWorkDirectory(job),
-  ]);
+  );
   const checkedOut = takeInventory(job.ticket.workDirectory);
   const prior =
     storedState === undefined ? undefined : openState(storedState).state;
@@ -111,10 +112,7 @@ export async function runPlan(job: Job): Promise<JobReport> {
     });
     await backend.upload('plan', sealed);
   };
-  await Promise.all([
-    backend.upload('view', JSON.stringify(view)),
-    uploadResult(),
-  ]);
+  await together(backend.upload('view', JSON.stringify(view)), uploadResult());
   if (view.errored) return failure(log, signal);
 
   return {

@@ -1,6 +1,7 @@
 import { glob, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Job } from '../context';
+import { together } from '../together';
 import { checkOut } from './checkout';
 import { layerDirectory, resolveInside, WORK } from './layout';
 
@@ -28,12 +29,17 @@ export async function prepareWorkDirectory(job: Job): Promise<void> {
   const bundleFile = join(job.directory, 'bundle.pack');
   await rm(workDirectory, { recursive: true, force: true });
   await mkdir(workDirectory, { recursive: true, mode: 0o700 });
-  await Promise.all([
-    job.sandbox.check(signal),
-    job.backend.download('bundle', bundleFile, signal),
-  ]);
   const directory = join(workDirectory, WORK.repository);
-  await checkOut({ bundleFile, commit: assignment.commit, directory, signal });
+  const unpack = async (): Promise<void> => {
+    await job.backend.download('bundle', bundleFile, signal);
+    await checkOut({
+      bundleFile,
+      commit: assignment.commit,
+      directory,
+      signal,
+    });
+  };
+  await together(job.sandbox.check(signal), unpack());
 
   const layer = await resolveInside(
     workDirectory,

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
 import { scratchDirectory } from '@strata/test-support';
 import type { Job } from '../context';
 import { Sandbox } from '../sandbox/sandbox';
@@ -52,9 +53,7 @@ async function planThenRestore(script: string) {
   const [plan, apply] = [checkOut(), checkOut()];
   const before = takeInventory(plan.workDirectory);
   expect(await plan.shell(script)).toEqual([]);
-  const sealed = Buffer.from(
-    await (await seal(plan.job, before, notes)).arrayBuffer(),
-  );
+  const sealed = await buffer((await seal(plan.job, before, notes))());
   const file = join(apply.job.directory, 'sealed');
   writeFileSync(file, sealed);
   apply.job.assignment.planDigest = `sha256:${createHash('sha256')

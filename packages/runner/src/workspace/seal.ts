@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { createReadStream, openAsBlob } from 'node:fs';
+import { createReadStream } from 'node:fs';
 import { open, writeFile, type FileHandle } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
@@ -63,7 +63,7 @@ export async function seal(
   job: Job,
   checkedOut: Inventory,
   notes: PlanNotes,
-): Promise<Blob> {
+): Promise<() => AsyncIterable<Buffer>> {
   const now = takeInventory(job.ticket.workDirectory);
   const { written, removed } = compareInventories(checkedOut, now);
   const providers = Buffer.from(
@@ -102,7 +102,10 @@ export async function seal(
   const headerBytes = Buffer.from(JSON.stringify(header));
   const length = Buffer.alloc(LENGTH_BYTES);
   length.writeUInt32BE(headerBytes.length);
-  return new Blob([length, headerBytes, await openAsBlob(archive)]);
+  return async function* sealed() {
+    yield* [length, headerBytes];
+    yield* createReadStream(archive);
+  };
 }
 
 async function readNext(handle: FileHandle, length: number): Promise<Buffer> {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { json, list, readDocument } from '../format';
 
 const step = z.union([z.string(), z.number()]);

@@ -9,7 +9,7 @@ import {
 } from '@backstage/plugin-permission-node';
 import { LAYER_RESOURCE_TYPE } from '@strata/backstage-plugin-strata-common';
 import type { Knex } from 'knex';
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** What a permission policy's conditions can ask about a layer. */
 export interface LayerResource {

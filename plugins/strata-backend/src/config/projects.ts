@@ -4,7 +4,7 @@ import {
   nameSchema,
 } from '@strata/backstage-plugin-strata-common';
 import picomatch from 'picomatch';
-import { z } from 'zod';
+import * as z from 'zod';
 import { cleanUrl, repositoryId } from './repositoryUrl';
 
 export const EVERY_USER = '*';

@@ -6,7 +6,7 @@ import {
   type Page,
 } from '@strata/backstage-plugin-strata-common';
 import express, { type Request, type RequestHandler } from 'express';
-import { z } from 'zod';
+import * as z from 'zod';
 
 export function parse<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);

@@ -1,17 +1,12 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { closeSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import {
-  resolvePackagePath,
-  type LoggerService,
-} from '@backstage/backend-plugin-api';
+import type { LoggerService } from '@backstage/backend-plugin-api';
 import { toError } from '@backstage/errors';
 import type { RunnerTicket } from '@strata/backstage-plugin-strata-common';
-import { pick } from 'lodash';
 import type { LocalSettings } from '../config/settings';
 import type { Claim } from './claim';
+import { RunnerProcesses } from './runnerProcesses';
 
 function isAlive(pid: number): boolean {
   try {
@@ -21,12 +16,10 @@ function isAlive(pid: number): boolean {
   }
 }
 
-/**
- * Runs jobs on the backend's machine. Runners are detached, so they outlive
- * the backend, and everything about them is on disk for its next start.
- */
+/** Runs jobs on the backend's machine. All about them is on disk, for the backend's next start. */
 export class LocalExecutor {
   readonly #jobsDirectory: string;
+  readonly #processes: RunnerProcesses;
   /** The jobs whose first runner is a child of this process, and has not exited. */
   readonly #children = new Set<string>();
   readonly #revived = new Set<string>();
@@ -35,17 +28,23 @@ export class LocalExecutor {
     private readonly options: {
       settings: LocalSettings;
       workDirectory: string;
-      runnerUrl: () => Promise<string>;
+      runnerUrl: string;
       logger: LoggerService;
     },
   ) {
-    this.#jobsDirectory = join(options.workDirectory, 'jobs');
+    const { workDirectory, runnerUrl } = options;
+    this.#jobsDirectory = join(workDirectory, 'jobs');
+    mkdirSync(this.#jobsDirectory, { recursive: true, mode: 0o700 });
+    this.#processes = new RunnerProcesses(
+      join(workDirectory, 'runners.log'),
+      runnerUrl.startsWith('https:'),
+    );
   }
 
   async start({ jobId, runId, project, token }: Claim): Promise<void> {
-    const { settings, workDirectory } = this.options;
+    const { settings, workDirectory, runnerUrl } = this.options;
     const ticket: RunnerTicket = {
-      url: await this.options.runnerUrl(),
+      url: runnerUrl,
       token,
       workDirectory: join(workDirectory, 'runs', runId),
       engines: settings.engines,
@@ -65,7 +64,7 @@ export class LocalExecutor {
     await writeFile(join(directory, 'job.json'), JSON.stringify(ticket), {
       mode: 0o600,
     });
-    await this.#spawn(jobId);
+    await this.#handOver(jobId);
   }
 
   /**
@@ -73,7 +72,6 @@ export class LocalExecutor {
    * runs no engine: it hands in the state that is on disk, and reports.
    */
   async reviveAll(): Promise<void> {
-    if (!existsSync(this.#jobsDirectory)) return;
     for (const jobId of await readdir(this.#jobsDirectory)) {
       const pid = await readFile(
         join(this.#jobsDirectory, jobId, 'pid'),
@@ -81,6 +79,15 @@ export class LocalExecutor {
       ).catch(() => '');
       if (!isAlive(Number(pid))) await this.#revive(jobId);
     }
+  }
+
+  /** Gets ready for the next job. */
+  warmUp(): void {
+    this.#processes.prepare();
+  }
+
+  stop(): void {
+    this.#processes.stop();
   }
 
   async #revive(jobId: string): Promise<void> {
@@ -91,36 +98,25 @@ export class LocalExecutor {
     this.options.logger.warn(
       `A runner ended early. Collecting what it left in ${directory}`,
     );
-    await this.#spawn(jobId);
+    await this.#handOver(jobId);
   }
 
-  async #spawn(jobId: string): Promise<void> {
+  async #handOver(jobId: string): Promise<void> {
     const directory = join(this.#jobsDirectory, jobId);
-    const program = resolvePackagePath(
-      '@strata/runner',
-      'dist',
-      'strata-runner.cjs',
-    );
-    if (!existsSync(program))
-      throw new Error(`The runner is not built: ${program} is missing.`);
-    const isTls = (await this.options.runnerUrl()).startsWith('https:');
-    // A file, because a pipe would break when the backend stops.
-    const log = openSync(join(directory, 'runner.log'), 'a', 0o600);
-    const child = spawn(process.execPath, [program, 'job', directory], {
-      detached: true,
-      stdio: ['ignore', log, log],
-      // Loading extra certificates slows Node's start, so only a runner that speaks TLS gets them.
-      env: pick(process.env, 'PATH', isTls ? 'NODE_EXTRA_CA_CERTS' : []),
-    });
-    closeSync(log);
-    child.unref();
-    child.once('exit', () => {
+    const runner = await this.#processes.take();
+    runner.once('exit', () => {
       this.#children.delete(jobId);
       this.#revive(jobId).catch(error =>
         this.options.logger.error('Could not start a runner', toError(error)),
       );
     });
-    if (child.pid) writeFileSync(join(directory, 'pid'), String(child.pid));
-    await once(child, 'spawn');
+    let job = '';
+    try {
+      // First, so that no runner is ever at work unbeknown to the next backend.
+      await writeFile(join(directory, 'pid'), String(runner.pid));
+      job = directory;
+    } finally {
+      runner.stdin?.end(job);
+    }
   }
 }

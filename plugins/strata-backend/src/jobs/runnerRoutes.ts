@@ -11,7 +11,7 @@ import {
 } from '@strata/backstage-plugin-strata-common';
 import type { Request, RequestHandler, Router } from 'express';
 import createRouter from 'express-promise-router';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { JobSettings } from '../config/settings';
 import type { Controller } from '../controller/controller';
 import type { Snapshot } from '../controller/snapshot';

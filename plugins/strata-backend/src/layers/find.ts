@@ -2,7 +2,7 @@ import { NotFoundError } from '@backstage/errors';
 import { nameSchema } from '@strata/backstage-plugin-strata-common';
 import type { Request } from 'express';
 import type { Knex } from 'knex';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Caller } from '../access/caller';
 import type { LayerRow } from '../database/tables';
 

@@ -4,7 +4,7 @@ import {
   type LayerStatus,
 } from '@strata/backstage-plugin-strata-common';
 import type { Knex } from 'knex';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Caller } from '../access/caller';
 import type { Projects } from '../config/projects';
 import { pageQuerySchema, queryText, toPage } from '../http/input';

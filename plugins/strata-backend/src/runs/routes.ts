@@ -2,7 +2,7 @@ import { ConflictError, NotFoundError } from '@backstage/errors';
 import { RUN_ACTIONS } from '@strata/backstage-plugin-strata-common';
 import type { Request, Router } from 'express';
 import createRouter from 'express-promise-router';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Caller } from '../access/caller';
 import { countRows } from '../database/connect';
 import type { RunRow } from '../database/tables';

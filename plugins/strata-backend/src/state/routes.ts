@@ -5,7 +5,7 @@ import {
 } from '@strata/backstage-plugin-strata-common';
 import type { Router } from 'express';
 import createRouter from 'express-promise-router';
-import { z } from 'zod';
+import * as z from 'zod';
 import { countRows } from '../database/connect';
 import type { StateVersionRow } from '../database/tables';
 import {

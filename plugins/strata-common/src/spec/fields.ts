@@ -1,5 +1,6 @@
 import { parseEntityRef, stringifyEntityRef } from '@backstage/catalog-model';
-import { z } from 'zod';
+import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 
 export const MAX_NAME_LENGTH = 63;
 
@@ -68,7 +69,7 @@ export type Engine = (typeof ENGINES)[number];
 
 /** One sentence for a failed check, naming the field. */
 export function describeIssue(issue: z.core.$ZodIssue): string {
-  const where = z.core.toDotPath(issue.path);
+  const where = toDotPath(issue.path);
   const inside = where && ` in ${where}`;
   if (issue.code === 'unrecognized_keys') {
     return `unknown field "${issue.keys[0]}"${inside}`;

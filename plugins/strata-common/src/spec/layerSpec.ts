@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isJsonObject, isShallow, type Json } from '../json';
 import {
   ENGINES,

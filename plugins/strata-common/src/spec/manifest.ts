@@ -1,6 +1,6 @@
 import { stringifyError } from '@backstage/errors';
 import { LineCounter, parseDocument } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Json } from '../json';
 import { describeIssue } from './fields';
 import {
