@@ -60,11 +60,12 @@ need_packages() (
   fi
 )
 
-need_runner() (
+# need_program FOLDER NAME: builds a package's one-file program.
+need_program() (
   cd "$root"
-  if is_stale packages/runner/dist/strata-runner.cjs yarn.lock packages/{runner,terraform}/src plugins/strata-common/src; then
-    say "Building the runner"
-    quietly yarn workspace @strata/runner build
+  if is_stale "packages/$1/dist/$2.cjs" yarn.lock packages/{"$1",terraform}/src plugins/strata-common/src; then
+    say "Building $2"
+    quietly yarn workspace "@strata/$1" build
   fi
 )
 
@@ -103,7 +104,8 @@ need_engine() {
   if [ "$(uname)" = Linux ]; then has bwrap || conda_install bwrap bubblewrap || true; fi
   need_providers
   need_packages
-  need_runner
+  need_program runner strata-runner
+  need_program cli strata
 }
 
 need_portal() {

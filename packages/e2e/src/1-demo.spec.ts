@@ -40,6 +40,9 @@ test('the first screen has layers in sync, to approve and failing', async ({
   await expect(page.getByRole('row')).toHaveCount(3);
   await page.getByRole('link', { name: 'Review, demo/prod-database' }).click();
   await expect(
+    page.getByText('This plan replaces 1 resource.'),
+  ).toBeInViewport();
+  await expect(
     page.getByRole('group', { name: 'random_password.admin' }),
   ).toContainText('length = 16 → 32 forces replacement');
   await expect(

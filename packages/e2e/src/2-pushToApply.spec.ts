@@ -47,7 +47,17 @@ test('a commit shows as a diff on the entity tab, and approving it changes the r
   await expect(page.getByText('Grow the <b>server</b>')).toBeVisible();
   expect(cloud.received('server')).toEqual(['small']);
   await page.getByRole('button', { name: 'Approve', exact: true }).click();
-  await page.getByRole('button', { name: 'Approve and apply' }).click();
+  const confirm = page.getByRole('button', { name: 'Approve and apply' });
+  await expect(
+    page.getByRole('list', { name: 'What is destroyed' }),
+  ).toContainText('replace terraform_data.server');
+  await expect(confirm).toBeDisabled();
+  await page.getByLabel('Type ledger to enable the button').fill('ledger');
+  await page.getByLabel('Comment').fill('Agreed with <i>finance</i>');
+  await confirm.click();
+  await expect(page.getByRole('region', { name: 'Timeline' })).toContainText(
+    /New commit.*Grow the.*by Test.*Plan, attempt 1Ran for.*Approved by user:default\/guestAgreed with <i>finance<\/i>.*Apply, attempt 1/,
+  );
 
   await expect(page.getByRole('log', { name: 'Log lines' })).toContainText(
     'Apply complete!',
@@ -76,7 +86,9 @@ test('an open dialog cannot approve a newer plan, and plans can be discarded and
   await page.getByRole('link', { name: 'Review run #1' }).click();
   await press('Approve');
   repository.commit({ 'main.tf': server(cloud, 'two') });
-  await expect(page.getByText('Superseded', { exact: true })).toBeAttached();
+  await expect(
+    page.getByText('Superseded', { exact: true }).first(),
+  ).toBeAttached();
   await press('Approve and apply');
   await expect(page.getByRole('dialog')).toContainText('it is superseded');
   await press('Back');
@@ -89,7 +101,7 @@ test('an open dialog cannot approve a newer plan, and plans can be discarded and
   ).toBeVisible();
 
   cloud.hold('server');
-  await page.getByRole('link', { name: 'demo/buttons' }).click();
+  await page.getByRole('link', { name: 'Open the layer' }).click();
   await press('Plan now');
   await press('Approve');
   await press('Approve and apply');
@@ -99,7 +111,9 @@ test('an open dialog cannot approve a newer plan, and plans can be discarded and
   await until(() => cloud.received('server').length);
   await press('Cancel');
   await press('Cancel the run');
-  await expect(page.getByText('Cancelled', { exact: true })).toBeVisible();
+  await expect(
+    page.getByText('The apply was cancelled by user:default/guest.'),
+  ).toBeVisible();
   expect(cloud.received('server')).toEqual(['two']);
 });
 

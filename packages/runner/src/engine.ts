@@ -14,31 +14,40 @@ export class EngineCommands {
 
   constructor(private readonly job: Job) {}
 
+  /** Applying needs them too: ephemeral values are not in the plan. */
+  get #variables(): string {
+    return `-var-file=${this.path('variables')}`;
+  }
+
   /** A file of the work directory, as the engine sees it. */
   path(file: keyof typeof WORK): string {
     return join(this.job.sandbox.inside.work, WORK[file]);
   }
 
-  init(...flags: string[]): Promise<number> {
-    return this.stream('init', `-var-file=${this.path('variables')}`, ...flags);
-  }
-
   /** Runs a command whose events go to the log. Resolves to its exit code. */
   stream(command: string, ...args: string[]): Promise<number> {
     const { log, signal, assignment } = this.job;
-    return this.#run([command, '-json', '-input=false', '-no-color', ...args], {
-      onLine: line => log.engineLine(line),
-      signal,
-      graceMs: GRACE_MS[assignment.phase],
-    });
+    return this.#run(
+      [command, '-json', '-input=false', '-no-color', this.#variables, ...args],
+      {
+        onLine: line => log.engineLine(line),
+        signal,
+        graceMs: GRACE_MS[assignment.phase],
+      },
+    );
   }
 
   /** What a command prints, if it succeeds. The command cannot change any file. */
   async capture(
-    args: string[],
+    command: string[],
+    operands: string[],
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const file = join(this.job.directory, 'captured');
+    // OpenTofu's backend and state encryption can depend on variables. Terraform refuses the flag here.
+    const flags =
+      this.job.assignment.engine === 'opentofu' ? [this.#variables] : [];
+    const args = [...command, ...flags, ...operands];
     const handle = await open(file, 'w', 0o600);
     try {
       const code = await this.#run(args, {

@@ -1,15 +1,23 @@
 import { posix } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   clip,
   MAX_DIAGNOSTICS,
   MAX_LOG_BATCH_LINES,
   MAX_LOG_LINE_LENGTH,
   MAX_LOG_LINES,
+  type ApplyStep,
   type Diagnostic,
   type LogBatch,
 } from '@strata/backstage-plugin-strata-common';
-import { readEvent, Secrets, type EngineDiagnostic } from '@strata/terraform';
+import {
+  readEvent,
+  scrubAddress,
+  Secrets,
+  type EngineDiagnostic,
+} from '@strata/terraform';
 
+const GATHER_MS = 100;
 const MAX_HELD_LENGTH = 64 * 1024 * 1024;
 
 /**
@@ -22,7 +30,8 @@ export class JobLog {
   #heldLength = 0;
   #rawDiagnostics: EngineDiagnostic[] = [];
   #diagnostics: Diagnostic[] = [];
-  #unsent: string[] = [];
+  #unsent: { text: string; step?: ApplyStep }[] = [];
+  readonly #flushing = new AbortController();
   #written = 0;
   #sent = 0;
   #sending: Promise<void> | undefined;
@@ -53,12 +62,14 @@ export class JobLog {
   }
 
   /** Logs the runner's own words. */
-  say(text: string): void {
+  say(text: string, step?: ApplyStep): void {
     for (const line of text.split('\n')) {
       if (++this.#written < MAX_LOG_LINES) {
-        this.#unsent.push(clip(line, MAX_LOG_LINE_LENGTH));
+        this.#unsent.push({ text: clip(line, MAX_LOG_LINE_LENGTH), step });
       } else if (this.#written === MAX_LOG_LINES) {
-        this.#unsent.push('The log has reached its limit. The job goes on.');
+        this.#unsent.push({
+          text: 'The log has reached its limit. The job goes on.',
+        });
       }
     }
     this.#sending ??= this.#drain();
@@ -72,7 +83,14 @@ export class JobLog {
       // Every init from a mirror gives this warning, and nobody can act on it.
       if (event.diagnostic.summary.startsWith('Incomplete lock file')) return;
       this.#rawDiagnostics.push(event.diagnostic);
-    } else if (event.kind === 'progress' || !this.#held) {
+    } else if (event.kind === 'progress') {
+      const { text, step } = event;
+      const address = clip(
+        scrubAddress(step?.address ?? '', this.#secrets),
+        MAX_LOG_LINE_LENGTH,
+      );
+      this.say(this.scrub(text), step && { ...step, address });
+    } else if (!this.#held) {
       this.say(this.scrub(event.text));
     } else if (this.#heldLength < MAX_HELD_LENGTH) {
       this.#heldLength += event.text.length;
@@ -105,11 +123,12 @@ export class JobLog {
     this.#held = [];
     this.#rawDiagnostics = [];
     this.say(
-      "The engine's errors and the provisioners' output are left out: they may hold new secrets, and the state that names those cannot be read.",
+      "The engine's errors and the provisioners' output are left out: they may hold new secrets, and no state names those.",
     );
   }
 
   async flush(): Promise<void> {
+    this.#flushing.abort();
     await this.#sending;
   }
 
@@ -131,13 +150,23 @@ export class JobLog {
     if (detail) this.say(diagnostic.detail.replace(/^/gm, '  '));
   }
 
+  #gather(): Promise<void> {
+    return sleep(GATHER_MS, undefined, { signal: this.#flushing.signal }).catch(
+      () => {},
+    );
+  }
+
   async #drain(): Promise<void> {
-    // Lines that arrive in the same tick travel together.
-    await new Promise(setImmediate);
     while (this.#unsent.length > 0) {
-      const lines = this.#unsent.splice(0, MAX_LOG_BATCH_LINES);
+      // Each batch costs the backend a commit, and the engine a share of the processor.
+      if (this.#unsent.length < MAX_LOG_BATCH_LINES) await this.#gather();
+      const batch = this.#unsent.splice(0, MAX_LOG_BATCH_LINES);
+      const lines = batch.map(({ text }) => text);
+      const steps = batch.flatMap(({ step }, line) =>
+        step ? { ...step, line } : [],
+      );
       try {
-        await this.send({ offset: this.#sent, lines });
+        await this.send({ offset: this.#sent, lines, steps });
         this.#sent += lines.length;
       } catch {
         // A log that the backend refuses must not stop an apply or its report.

@@ -1,7 +1,10 @@
 export * from './backend';
 export * from './events';
 export { countPriorResources, readPlan, type PlanJson } from './plan/planJson';
+export { changesDigest } from './plan/fingerprint';
 export * from './plan/planSecrets';
+export { scrubAddress } from './plan/resourceChange';
+export * from './resourceIndex';
 export * from './plan/planView';
 export * from './secrets';
 export * from './state';

@@ -80,14 +80,19 @@ exports.up = async function up(knex) {
     table.text('footprint');
     table.string('latest_run_id');
     table.string('lock_run_id');
-    table.string('state_id').notNullable();
+    table.string('state_id').notNullable().index();
     table.integer('state_version').notNullable().defaultTo(0);
     table.string('state_address');
     table.string('planned_address').index();
     table.text('applied_path');
+    table.text('backend_path');
+    table.string('settled_under');
     table.integer('resources').notNullable().defaultTo(0);
     table.text('starts_empty_by');
     table.string('outputs_blob');
+    table.string('index_digest');
+    table.string('engine_version');
+    table.text('suspension');
     table.double('created_at').notNullable();
     table.double('updated_at').notNullable();
     table.double('removed_at').index();
@@ -119,7 +124,9 @@ exports.up = async function up(knex) {
     table.string('plan_digest');
     table.string('plan_blob');
     table.string('view_blob');
+    table.string('changes_digest');
     table.text('acknowledged_by');
+    table.double('acknowledged_at');
     table.double('created_at').notNullable();
     table.double('ended_at');
     table.unique(['layer_id', 'number']);
@@ -128,6 +135,7 @@ exports.up = async function up(knex) {
     table.string('run_id').notNullable().references('runs.id');
     table.text('approver').notNullable();
     table.text('refs').notNullable();
+    table.text('comment');
     table.string('plan_digest').notNullable();
     table.double('created_at').notNullable();
     table.primary(['run_id', 'approver']);
@@ -179,6 +187,20 @@ exports.up = async function up(knex) {
     table.unique(['run_id', 'seq']);
   });
 
+  await knex.schema.createTable('backend_paths', table => {
+    table.string('address').primary();
+    table.text('path').notNullable();
+  });
+  await knex.schema.createTable('resources', table => {
+    table.string('state_id').notNullable();
+    table.integer('position').notNullable();
+    table.text('address').notNullable();
+    table.text('type').notNullable();
+    table.text('identifiers').notNullable();
+    table.text('search').notNullable();
+    table.primary(['state_id', 'position']);
+  });
+
   // The last line of defence: these hold even if the code above them is wrong.
   const guards = {
     one_pending_run: `runs (layer_id) where ended_at is null and status <> 'applying'`,
@@ -195,6 +217,8 @@ exports.up = async function up(knex) {
 /** @param {import('knex').Knex} knex */
 exports.down = async function down(knex) {
   for (const table of [
+    'resources',
+    'backend_paths',
     'state_versions',
     'log_chunks',
     'jobs',

@@ -1,5 +1,9 @@
 import type { LoggerService } from '@backstage/backend-plugin-api';
 import type { Settings } from './config/settings';
+import {
+  announceConfiguration,
+  catchUpWithConfiguration,
+} from './controller/configuration';
 import type { Controller } from './controller/controller';
 import type { Datastore } from './datastore/datastore';
 import type { Repositories } from './git/repositories';
@@ -10,21 +14,6 @@ import { startLoop, type Loop } from './scheduling/loop';
 
 /** This replica's own changes wake it at once. Other replicas' are found this often. */
 const SAFETY_NET_MS = 2000;
-
-/** Rules may have changed while the backend was down, and every layer's status with them. */
-async function noticeNewConfiguration(
-  controller: Controller,
-  digest: string,
-): Promise<void> {
-  const setting = { name: 'projects-digest', value: digest };
-  if (await controller.db('strata_settings').where(setting).first()) return;
-  await controller.markDue(() => {});
-  await controller
-    .db('strata_settings')
-    .insert(setting)
-    .onConflict('name')
-    .merge();
-}
 
 /** Starts the work that every replica does by itself. Resolves to the way to stop it. */
 export async function startBackground(parts: {
@@ -37,7 +26,7 @@ export async function startBackground(parts: {
 }): Promise<() => Promise<void>> {
   const { settings, controller, datastore, repositories, executor, logger } =
     parts;
-  await noticeNewConfiguration(controller, settings.projectsDigest);
+  await announceConfiguration(controller);
   await repositories.register();
 
   const every = (
@@ -66,6 +55,9 @@ export async function startBackground(parts: {
     every(leases.intervalMs, 'check leases', () => leases.check()),
     every(leases.intervalMs, 'look for dead runners', () =>
       executor.reviveAll(),
+    ),
+    every(30_000, 'catch up with the configuration', () =>
+      catchUpWithConfiguration(controller),
     ),
     every(10 * 60_000, 'delete expired blobs', () => datastore.sweep()),
   ];

@@ -3,6 +3,7 @@ import {
   coreServices,
   createBackendPlugin,
 } from '@backstage/backend-plugin-api';
+import { ScmIntegrations } from '@backstage/integration';
 import { eventsServiceRef } from '@backstage/plugin-events-node';
 import { signalsServiceRef } from '@backstage/plugin-signals-node';
 import { strataPermissions } from '@strata/backstage-plugin-strata-common';
@@ -23,6 +24,8 @@ import { runnerRoutes } from './jobs/runnerRoutes';
 import { catalogRoutes } from './layers/catalogRoutes';
 import { layerRoutes } from './layers/routes';
 import { Logs } from './logs/logs';
+import { resourceRoutes } from './resources/routes';
+import { bulkRoutes } from './runs/bulkRoutes';
 import { runRoutes } from './runs/routes';
 import { stateRoutes } from './state/routes';
 
@@ -82,10 +85,12 @@ export const strataPlugin = createBackendPlugin({
             ),
         });
         const identify = createIdentify({ ...deps, projects });
+        const integrations = ScmIntegrations.fromConfig(deps.config);
         const services = {
           controller,
           datastore,
           identify,
+          integrations,
           syncs: repositories,
         };
         httpRouter.addAuthPolicy({ path: '/runner', allow: 'unauthenticated' });
@@ -106,6 +111,8 @@ export const strataPlugin = createBackendPlugin({
               stateRoutes(services),
             )
             .use(
+              bulkRoutes(services),
+              resourceRoutes(services),
               repositoryRoutes(services),
               catalogRoutes(controller, deps.httpAuth),
             ),

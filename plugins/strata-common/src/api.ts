@@ -1,6 +1,6 @@
 import type { Json } from './json';
 import type { PlanSummary } from './plan/planView';
-import type { Diagnostic, Phase } from './protocol';
+import type { ApplyStep, Diagnostic, IndexedResource, Phase } from './protocol';
 import type { Engine } from './spec/fields';
 import type { LayerStatus, RunStatus } from './statuses';
 
@@ -34,6 +34,8 @@ export interface LayerListItem extends LayerKey {
   path: string;
   owner: string;
   updatedAt: string;
+  /** That of the newest plan, such as `opentofu 1.11.5`. */
+  engineVersion?: string;
   /** The run that the status is about. */
   run?: {
     id: string;
@@ -48,13 +50,60 @@ export interface LayerList extends Page<LayerListItem> {
   counts: Record<LayerStatus, number>;
 }
 
-export interface LayerQuery {
+export const LAYER_SORTS = ['name', 'status', 'updated'] as const;
+
+/** `status` is the order of the status bar, and `updated` has the newest first. */
+export type LayerSort = (typeof LAYER_SORTS)[number];
+
+/** Filters that take one of a list of values. */
+export const LAYER_FACETS = [
+  'project',
+  'repository',
+  'owner',
+  'engineVersion',
+] as const;
+
+export type LayerFacet = (typeof LAYER_FACETS)[number];
+
+/** The values that each filter has among the layers that the caller can see. */
+export type LayerFacets = Record<LayerFacet, string[]>;
+
+export interface PageQuery {
   limit?: number;
   cursor?: string;
+}
+
+export interface LayerQuery
+  extends PageQuery,
+    Partial<Record<LayerFacet, string>> {
   status?: LayerStatus;
   q?: string;
+  /** Layers that the caller, or a group of theirs, owns. */
+  mine?: boolean;
+  sort?: LayerSort;
   /** Layers tied to any of these: an entity reference, a `project/name` or a project. */
   related?: string[];
+}
+
+/** Who last suspended or resumed a layer, and why. */
+export interface Suspension {
+  suspended: boolean;
+  by: string;
+  at: string;
+  reason?: string;
+}
+
+export const MAX_BULK_ITEMS = 1000;
+export const MAX_COMMENT_LENGTH = 2000;
+
+export const BULK_LAYER_ACTIONS = ['plan', 'suspend', 'resume'] as const;
+
+export type BulkLayerAction = (typeof BULK_LAYER_ACTIONS)[number];
+
+/** One answer for each thing asked, in order. One refusal stops no other. */
+export interface BulkResult {
+  /** `subject` is the `project/name` or run id that was given. */
+  results: { subject: string; runId?: string; error?: string }[];
 }
 
 /** Asked when a plan starts from empty state, although the resources may exist. */
@@ -75,7 +124,9 @@ export interface Layer extends LayerListItem {
   /** Names only: the code may mark any of the values sensitive. */
   variables: string[];
   stateQuestion?: StateQuestion;
-  actions: { plan: Allowance; manage: Allowance };
+  suspension?: Suspension;
+  /** `suspend` is for resuming too. */
+  actions: { plan: Allowance; suspend: Allowance; manage: Allowance };
 }
 
 export interface RunTrigger {
@@ -87,6 +138,7 @@ export interface Approval {
   by: string;
   at: string;
   planDigest: string;
+  comment?: string;
 }
 
 export const RUN_ACTIONS = [
@@ -119,17 +171,30 @@ export interface Run extends RunListItem {
   engine: Engine;
   engineVersion?: string;
   hasPlan: boolean;
-  diagnostics: Diagnostic[];
+  /** `url` leads to the line at the forge, where that is one of Backstage's `integrations`. */
+  diagnostics: (Diagnostic & { url?: string })[];
+  commitUrl?: string;
+  acknowledged?: { by: string; at: string };
   approvals: Approval[];
-  jobs: { phase: Phase; startedAt?: string; endedAt?: string }[];
+  /** Each attempt at a phase, oldest first. */
+  jobs: {
+    phase: Phase;
+    queuedAt: string;
+    startedAt?: string;
+    endedAt?: string;
+  }[];
   /** The layer's newest run, if this is not it. */
   newerRunId?: string;
+  /** The last plan that was superseded on the way to this one. */
+  supersedes?: { id: string; number: number };
   /** Only the actions that fit the run's status. */
   actions: Partial<Record<RunAction, Allowance>>;
 }
 
 export interface LogPage {
   lines: string[];
+  /** What those lines say of the progress of an apply. */
+  steps: ApplyStep[];
   /** How many lines the log has up to the end of this page. */
   nextOffset: number;
   /** No further line will come. */
@@ -160,4 +225,44 @@ export interface Repository {
   project: string;
   fetchedAt?: string;
   problem?: string;
+}
+
+export interface InboxRun {
+  id: string;
+  number: number;
+  layer: LayerKey;
+  planDigest: string;
+  commitInfo: CommitInfo;
+  createdAt: string;
+}
+
+/** Plans that make the same changes, and that the caller may approve now. */
+export interface InboxGroup {
+  changesDigest: string;
+  /** Of each one of the plans. */
+  summary: PlanSummary;
+  /** Oldest first, and at most `MAX_BULK_ITEMS`. */
+  runs: InboxRun[];
+}
+
+export interface Inbox extends Page<InboxGroup> {
+  totalPlans: number;
+  /** Interrupted applies that the caller may acknowledge. */
+  interrupted: {
+    id: string;
+    number: number;
+    layer: LayerKey;
+    reason: string;
+  }[];
+}
+
+export interface ManagedResource extends IndexedResource {
+  layer: LayerKey;
+}
+
+export interface ResourceQuery extends PageQuery {
+  /** Words that must all occur in the address or the identifiers. */
+  q?: string;
+  /** A `project/name`. */
+  layer?: string;
 }

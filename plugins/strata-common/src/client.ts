@@ -1,6 +1,13 @@
 import { ResponseError } from '@backstage/errors';
 import type {
+  BulkLayerAction,
+  BulkResult,
+  Inbox,
   Layer,
+  LayerFacets,
+  ManagedResource,
+  PageQuery,
+  ResourceQuery,
   LayerKey,
   LayerList,
   LayerQuery,
@@ -31,6 +38,10 @@ interface CallOptions {
   signal?: AbortSignal;
 }
 
+export function layerKeyText({ project, name }: LayerKey): string {
+  return `${project}/${name}`;
+}
+
 function layerPath({ project, name }: LayerKey): string {
   return `/layers/${encodeURIComponent(project)}/${encodeURIComponent(name)}`;
 }
@@ -51,6 +62,10 @@ export class StrataClient {
     return this.#json('GET', '/layers', { query });
   }
 
+  getLayerFacets(): Promise<LayerFacets> {
+    return this.#json('GET', '/layer-facets');
+  }
+
   getLayer(key: LayerKey): Promise<Layer> {
     return this.#json('GET', layerPath(key));
   }
@@ -67,10 +82,34 @@ export class StrataClient {
     return this.#json('POST', `${layerPath(key)}/plan`);
   }
 
-  listRuns(
-    key: LayerKey,
-    query: { limit?: number; cursor?: string } = {},
-  ): Promise<Page<RunListItem>> {
+  suspend(key: LayerKey, reason: string): Promise<Layer> {
+    return this.#json('POST', `${layerPath(key)}/suspend`, {
+      body: { reason },
+    });
+  }
+
+  resume(key: LayerKey, reason?: string): Promise<Layer> {
+    return this.#json('POST', `${layerPath(key)}/resume`, { body: { reason } });
+  }
+
+  /** @param layers - Each as `project/name`. */
+  actOnLayers(
+    action: BulkLayerAction,
+    layers: string[],
+    reason?: string,
+  ): Promise<BulkResult> {
+    return this.#json('POST', `/bulk/${action}`, { body: { layers, reason } });
+  }
+
+  listResources(query: ResourceQuery): Promise<Page<ManagedResource>> {
+    return this.#json('GET', '/resources', { query });
+  }
+
+  getInbox(query: PageQuery = {}): Promise<Inbox> {
+    return this.#json('GET', '/inbox', { query });
+  }
+
+  listRuns(key: LayerKey, query: PageQuery = {}): Promise<Page<RunListItem>> {
     return this.#json('GET', `${layerPath(key)}/runs`, { query });
   }
 
@@ -79,10 +118,7 @@ export class StrataClient {
     return parseExactJson(await response.text()) as Outputs;
   }
 
-  getState(
-    key: LayerKey,
-    query: { limit?: number; cursor?: string } = {},
-  ): Promise<StateInfo> {
+  getState(key: LayerKey, query: PageQuery = {}): Promise<StateInfo> {
     return this.#json('GET', `${layerPath(key)}/state`, { query });
   }
 
@@ -110,10 +146,21 @@ export class StrataClient {
     return this.#json('GET', `${runPath(id)}/logs`, { query, signal });
   }
 
-  approve(id: string, planDigest: string): Promise<Run> {
+  approve(id: string, planDigest: string, comment?: string): Promise<Run> {
     return this.#json('POST', `${runPath(id)}/approve`, {
-      body: { planDigest },
+      body: { planDigest, comment },
     });
+  }
+
+  approveAll(
+    runs: { id: string; planDigest: string }[],
+    comment?: string,
+  ): Promise<BulkResult> {
+    const body = {
+      runs: runs.map(({ id, planDigest }) => ({ id, planDigest })),
+      comment,
+    };
+    return this.#json('POST', '/bulk/approve', { body });
   }
 
   act(id: string, action: Exclude<RunAction, 'approve'>): Promise<Run> {

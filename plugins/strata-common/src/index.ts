@@ -11,3 +11,6 @@ export * from './spec/layerSpec';
 export * from './spec/manifest';
 export * from './statuses';
 export * from './text';
+export * from './plan/arrange';
+export * from './plan/compare';
+export * from './plan/describe';

@@ -65,10 +65,13 @@ function keepDigits(
     : value;
 }
 
+const LONG_NUMBER =
+  /(?:^|[\s:,[])-?(?:[\d.]{16,}(?:[eE][+-]?\d+)?|[\d.]+[eE][+-]?\d+)(?![^\s,\]}])/;
+
 /** Like `JSON.parse`, but loses no digit of any number. */
 export function parseExactJson(text: string): Json {
   // A reviver makes parsing several times slower, and up to 15 digits survive without one.
-  return /(?:^|[\s:,[])-?(?:[\d.]{16}|[\d.]+[eE])/.test(text)
+  return LONG_NUMBER.test(text)
     ? JSON.parse(text, keepDigits)
     : JSON.parse(text);
 }

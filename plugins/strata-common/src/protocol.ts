@@ -51,12 +51,27 @@ export const MAX_LOG_LINE_LENGTH = 8192;
 export const MAX_LOG_LINES = 1_000_000;
 export const MAX_LOG_BATCH_LINES = 1000;
 export const MAX_DIAGNOSTICS = 50;
+export const MAX_INDEXED_RESOURCES = 50_000;
+export const MAX_INDEXED_LENGTH = 512;
 
 const amount = z.number().int().nonnegative();
 
 export const startRequestSchema = z.object({ runnerId: z.uuid() });
 
+/** The start or end of one operation on a resource. A replacement is two operations. */
+const applyStepSchema = z.object({
+  address: z.string().max(MAX_LOG_LINE_LENGTH),
+  state: z.enum(['started', 'done', 'failed']),
+});
+
+export type ApplyStep = z.infer<typeof applyStepSchema>;
+
 export const logBatchSchema = z.object({
+  /** What some of the lines say, as data. `line` is the index among `lines`. */
+  steps: z
+    .array(applyStepSchema.extend({ line: amount }))
+    .max(MAX_LOG_BATCH_LINES)
+    .optional(),
   /** How many lines the job has sent before these. */
   offset: amount,
   lines: z.array(z.string().max(MAX_LOG_LINE_LENGTH)).max(MAX_LOG_BATCH_LINES),
@@ -86,7 +101,18 @@ const diagnosticSchema = z.object({
 
 export type Diagnostic = z.infer<typeof diagnosticSchema>;
 
+/** A resource in the state, with the attributes that people know it by. None of them is sensitive. */
+const indexedResourceSchema = z.object({
+  address: z.string().max(MAX_INDEXED_LENGTH),
+  type: z.string().max(MAX_INDEXED_LENGTH),
+  identifiers: z.array(z.string().max(MAX_INDEXED_LENGTH)).max(16),
+});
+
+export type IndexedResource = z.infer<typeof indexedResourceSchema>;
+
 const reportBase = z.object({
+  /** What the state holds, if the job got to know. */
+  index: z.array(indexedResourceSchema).max(MAX_INDEXED_RESOURCES).optional(),
   diagnostics: z.array(diagnosticSchema).max(MAX_DIAGNOSTICS),
 });
 
@@ -104,6 +130,8 @@ export const jobReportSchema = z.discriminatedUnion('outcome', [
       forget: amount,
     }),
     engineVersion: z.string().max(64).optional(),
+    /** Equal for plans that make the same changes. */
+    changesDigest: z.string().max(64),
     stateAddress: z.string().max(128),
     /** How many managed resources the state held before the plan. */
     priorResources: amount,

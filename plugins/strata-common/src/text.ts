@@ -1,6 +1,9 @@
 /** `count(1, 'layer')` is "1 layer", and `count(2, 'layer')` is "2 layers". */
 export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString('en-US')} ${noun}${amount === 1 ? '' : 's'}`;
+  // Locale data is slow to load and to consult, and a large diff has many small counts.
+  return `${amount < 1000 ? amount : amount.toLocaleString('en-US')} ${noun}${
+    amount === 1 ? '' : 's'
+  }`;
 }
 
 export function shortSha(sha: string): string {

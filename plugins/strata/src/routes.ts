@@ -23,6 +23,10 @@ export interface Links {
   layers(): string;
   layer(key: LayerKey): string;
   run(id: string): string;
+  /** @param resource - A `resourceKey`. */
+  change(runId: string, resource: string): string;
+  inbox(): string;
+  resources(): string;
 }
 
 export function useLinks(): Links {
@@ -35,5 +39,9 @@ export function useLinks(): Links {
     layers,
     layer: ({ project, name }) => layer({ project, name }),
     run: id => run({ id }),
+    change: (id, resource) =>
+      `${run({ id })}?${new URLSearchParams({ resource })}`,
+    inbox: () => `${layers()}/inbox`,
+    resources: () => `${layers()}/resources`,
   };
 }

@@ -3,6 +3,7 @@ import { clip, type JobReport } from '@strata/backstage-plugin-strata-common';
 import {
   addStateSecrets,
   countResources,
+  indexState,
   openState,
   Secrets,
   stateOutputs,
@@ -37,6 +38,7 @@ async function finalState(
   if (state) return state;
   const pulled = await engine.capture(
     ['state', 'pull'],
+    [],
     AbortSignal.timeout(STATE_PULL_TIMEOUT_MS),
   );
   return pulled?.trim() ? openState(pulled).state : undefined;
@@ -59,9 +61,13 @@ async function conclude(
   );
   await spool.flush();
 
+  // The engine's orderly exits are 0 and 1.
+  const hasCrashed = exitCode > 1;
   const state = await finalState(apply, errored);
   if (state) addStateSecrets(state, secrets, new Map(notes.plannedMasks));
-  else if (notes.makesSecrets && !isStale) log.withhold();
+  const isStateFinal =
+    state && !hasCrashed && (errored !== undefined || !saveFailed);
+  if (notes.makesSecrets && !isStateFinal && !isStale) log.withhold();
   log.release(secrets);
   const { diagnostics } = log;
 
@@ -76,8 +82,7 @@ async function conclude(
       diagnostics,
     };
   }
-  // The engine's orderly exits are 0 and 1.
-  if (exitCode > 1) {
+  if (hasCrashed) {
     const reason = `The engine crashed or was killed (exit code ${exitCode}).`;
     return { outcome: 'lost', reason, diagnostics };
   }
@@ -88,14 +93,17 @@ async function conclude(
       diagnostics,
     };
 
-  const resources = state && countResources(state);
+  const held = state && {
+    resources: countResources(state),
+    index: indexState(state, secrets),
+  };
   if (state) {
     const outputs = JSON.stringify(stateOutputs(state, secrets));
     await job.backend.upload('outputs', outputs).catch(ignoreLostLease);
   }
   return exitCode === 0
-    ? { outcome: 'applied', resources, diagnostics }
-    : { ...failure(log, job.signal), resources };
+    ? { outcome: 'applied', ...held, diagnostics }
+    : { ...failure(log, job.signal), ...held };
 }
 
 export async function runApply(job: Job): Promise<JobReport> {
@@ -123,7 +131,8 @@ export async function runApply(job: Job): Promise<JobReport> {
   }
   if (
     notes.needsProviders &&
-    (await apply.engine.init('-get=false', '-lockfile=readonly')) !== 0
+    (await apply.engine.stream('init', '-get=false', '-lockfile=readonly')) !==
+      0
   ) {
     log.release(apply.secrets);
     return failure(log, signal);

@@ -64,7 +64,7 @@ export async function initialise(
 
   const texts = await Promise.all(files.map(read));
   if (texts.some(text => mayDeclareBackend(text ?? ''))) {
-    if ((await engine.init()) !== 0) return undefined;
+    if ((await engine.stream('init')) !== 0) return undefined;
     const declared = await effectiveBackend();
     if (declared && declared.type !== 'local')
       return { stateAddress: declared.address };
@@ -83,7 +83,7 @@ export async function initialise(
   await writeFile(join(workDirectory, layer, overrideName(files)), OVERRIDE, {
     flag: 'wx',
   });
-  if ((await engine.init('-reconfigure')) !== 0) return undefined;
+  if ((await engine.stream('init', '-reconfigure')) !== 0) return undefined;
   const effective = await effectiveBackend();
   if (effective?.type !== 'http' || effective.hasUrl) {
     throw new Error(

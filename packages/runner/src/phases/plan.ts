@@ -12,7 +12,9 @@ import {
   openState,
   plannedMasks,
   planOutputs,
+  changesDigest,
   countPriorResources,
+  indexPlan,
   readPlan,
   Secrets,
   toPlanView,
@@ -52,13 +54,13 @@ async function makePlan(
     initialised.stateAddress === MANAGED_STATE
       ? '-lock=false'
       : '-lock-timeout=60s',
-    `-var-file=${engine.path('variables')}`,
     `-out=${engine.path('plan')}`,
   );
   if (!existsSync(join(job.ticket.workDirectory, WORK.plan))) return undefined;
   // Nothing can write to the work directory from here on, so what is drawn is what is sealed.
   const json = await engine.capture(
-    ['show', '-json', '-no-color', engine.path('plan')],
+    ['show', '-json', '-no-color'],
+    [engine.path('plan')],
     job.signal,
   );
   return json === undefined
@@ -83,9 +85,10 @@ export async function runPlan(job: Job): Promise<JobReport> {
   try {
     planned = await makePlan(job, storedState);
   } finally {
-    if (planned) addPlanSecrets(planned.plan, secrets);
-    // Without a plan there is no telling which variables are sensitive.
-    else secrets.add(parseExactJson(job.assignment.variables));
+    const given = parseExactJson(job.assignment.variables);
+    if (planned) addPlanSecrets(planned.plan, secrets, given);
+    // A plan that failed halfway does not show everywhere that a variable becomes sensitive.
+    if (!planned || planned.plan.errored) secrets.add(given);
     log.release(secrets);
   }
   if (!planned) return failure(log, signal);
@@ -96,13 +99,8 @@ export async function runPlan(job: Job): Promise<JobReport> {
   view.hasChanges ||= exitCode === EXIT_CODE_CHANGES;
   const uploadResult = async (): Promise<void> => {
     if (view.errored) return;
-    if (!view.hasChanges) {
-      await backend.upload(
-        'outputs',
-        JSON.stringify(planOutputs(plan, secrets)),
-      );
-      return;
-    }
+    await backend.upload('outputs', JSON.stringify(planOutputs(plan, secrets)));
+    if (!view.hasChanges) return;
     const sealed = await seal(job, checkedOut, {
       managedState: stateAddress === MANAGED_STATE,
       committedState: planned.committedState,
@@ -119,6 +117,8 @@ export async function runPlan(job: Job): Promise<JobReport> {
     outcome: 'planned',
     hasChanges: view.hasChanges,
     summary: view.summary,
+    changesDigest: changesDigest(view),
+    index: indexPlan(plan, secrets),
     engineVersion: view.engineVersion,
     stateAddress,
     priorResources: countPriorResources(plan),

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import {
   count,
   type DiffAction,
@@ -12,9 +13,13 @@ const CONTEXT_CHARACTERS = 100;
 
 function cut(text: string): string {
   const more = text.length - MAX_SHOWN_LENGTH;
-  return more > 0
-    ? `${text.slice(0, MAX_SHOWN_LENGTH)}… (${count(more, 'more character')})`
-    : text;
+  if (more <= 0) return text;
+  // With the hash, two values look alike only if they are.
+  const hash = createHash('sha256').update(text).digest('hex').slice(0, 16);
+  return `${text.slice(0, MAX_SHOWN_LENGTH)}… (${count(
+    more,
+    'more character',
+  )}, hash ${hash})`;
 }
 
 /** Drops the start that two long strings share, so that what is shown holds the change. */

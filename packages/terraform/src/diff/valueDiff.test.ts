@@ -159,7 +159,7 @@ describe('the diff of an attribute', () => {
       `${'x'.repeat(50_000)}new${'y'.repeat(50_000)}`,
     );
     expect(line).toMatch(
-      /^~ a = "\(49,900 unchanged characters\) …x{100}old" -> ".*x{100}newy+… \([\d,]+ more characters\)"$/,
+      /^~ a = "\(49,900 unchanged characters\) …x{100}old" -> ".*x{100}newy+… \([\d,]+ more characters, hash \w+\)"$/,
     );
   });
 

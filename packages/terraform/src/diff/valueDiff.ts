@@ -26,8 +26,8 @@ export interface DiffContext {
   depth: number;
   /** Fold nothing. */
   showAll: boolean;
-  /** Inside a JSON string, where null is a value like any other. */
-  inJson: boolean;
+  /** In outputs and JSON strings null is a value like any other, and not an attribute left unset. */
+  keepsNulls: boolean;
 }
 
 function descend(
@@ -88,7 +88,7 @@ function diffAttribute(
 ): DiffNode | undefined {
   const isSet = (side: Side): boolean =>
     (side.value ?? null) !== null || side.unknown === true;
-  if (context.inJson || (isSet(before) && isSet(after))) {
+  if (context.keepsNulls || (isSet(before) && isSet(after))) {
     return diffValue(before, after, context);
   }
   if (!isSet(before) && !isSet(after)) return undefined;
@@ -188,7 +188,7 @@ function diffString(before: Side, after: Side, context: DiffContext): DiffNode {
     }));
     const value = diffValue(oldJson, nextJson, {
       ...descend(context),
-      inJson: true,
+      keepsNulls: true,
     });
     const formattingOnly = action === 'change' && value.action === 'same';
     return {

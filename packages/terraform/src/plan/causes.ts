@@ -1,10 +1,7 @@
 import type { ResourceChangeJson } from './planJson';
 
 const CAUSES = new Map([
-  [
-    'replace_because_cannot_update',
-    'An attribute changes that cannot be updated in place',
-  ],
+  ['replace_because_cannot_update', 'It cannot be updated in place'],
   [
     'replace_because_tainted',
     'It is tainted: its creation did not finish cleanly',

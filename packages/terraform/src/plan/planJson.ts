@@ -1,3 +1,4 @@
+import type { Json } from '@strata/backstage-plugin-strata-common';
 import * as z from 'zod';
 import { json, list, readDocument } from '../format';
 
@@ -48,7 +49,9 @@ const resourceChangeSchema = z.object({
 export type ResourceChangeJson = z.infer<typeof resourceChangeSchema>;
 
 const valuesResourceSchema = z.object({
+  address: z.string(),
   mode: z.string(),
+  type: z.string(),
   values: json,
   sensitive_values: json,
 });
@@ -61,6 +64,29 @@ export interface ModuleValues {
 const moduleSchema: z.ZodType<ModuleValues> = z.object({
   resources: list(valuesResourceSchema),
   child_modules: list(z.lazy(() => moduleSchema)),
+});
+
+export interface ModuleConfig {
+  variables?: Record<string, { sensitive?: boolean; default?: Json }>;
+  module_calls?: Record<string, { expressions?: Json; module?: ModuleConfig }>;
+}
+
+const moduleConfigSchema: z.ZodType<ModuleConfig> = z.object({
+  variables: z
+    .record(
+      z.string(),
+      z.object({ sensitive: z.boolean().optional(), default: json }),
+    )
+    .optional(),
+  module_calls: z
+    .record(
+      z.string(),
+      z.object({
+        expressions: json,
+        module: z.lazy(() => moduleConfigSchema).optional(),
+      }),
+    )
+    .optional(),
 });
 
 const checkSchema = z.object({
@@ -76,21 +102,11 @@ const planSchema = z.object({
   // State in JSON has the two fields above too, and must not read as an empty plan.
   planned_values: z.object({}),
   errored: z.boolean().default(false),
+  applyable: z.boolean().optional(),
   complete: z.boolean().default(true),
   variables: z.record(z.string(), z.object({ value: json })).default({}),
   configuration: z
-    .object({
-      root_module: z
-        .object({
-          variables: z
-            .record(
-              z.string(),
-              z.object({ sensitive: z.boolean().optional(), default: json }),
-            )
-            .optional(),
-        })
-        .optional(),
-    })
+    .object({ root_module: moduleConfigSchema.optional() })
     .optional(),
   prior_state: z
     .object({
@@ -142,7 +158,15 @@ const planSchema = z.object({
 export type PlanJson = z.infer<typeof planSchema>;
 
 export function readPlan(text: string): PlanJson {
-  return readDocument('plan', planSchema, text);
+  try {
+    return readDocument('plan', planSchema, text);
+  } catch (error) {
+    throw new Error(
+      `${
+        error instanceof Error ? error.message : error
+      } It must be the whole output of "show -json" for a saved plan.`,
+    );
+  }
 }
 
 /** Every resource instance of the state that the plan starts from. */
@@ -153,12 +177,23 @@ export function priorResources(plan: PlanJson): ModuleValues['resources'] {
   return root ? within(root) : [];
 }
 
+/** The managed resources of the prior state, without those that the plan is yet to import into it. */
+export function managedResources(plan: PlanJson): ModuleValues['resources'] {
+  const importing = new Set(
+    plan.resource_changes
+      .filter(({ change }) => change.importing)
+      .map(({ address }) => address),
+  );
+  return priorResources(plan).filter(
+    ({ mode, address }) => mode === 'managed' && !importing.has(address),
+  );
+}
+
 /** How many managed resources the state held. The plan's prior state lacks those that were deleted outside. */
 export function countPriorResources(plan: PlanJson): number {
-  const vanished = plan.resource_drift.filter(({ change }) =>
-    change.actions.includes('delete'),
+  const vanished = plan.resource_drift.filter(
+    ({ mode, change }) =>
+      mode === 'managed' && change.actions.includes('delete'),
   );
-  return [...priorResources(plan), ...vanished].filter(
-    ({ mode }) => mode === 'managed',
-  ).length;
+  return managedResources(plan).length + vanished.length;
 }

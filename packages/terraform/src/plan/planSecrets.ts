@@ -1,9 +1,18 @@
-import type { Json, Outputs } from '@strata/backstage-plugin-strata-common';
+import {
+  member,
+  type Json,
+  type Outputs,
+} from '@strata/backstage-plugin-strata-common';
 import { hasUnknownSecret, marksAny } from '../diff/masks';
 import { toOutputs } from '../outputs';
 import { Secrets } from '../secrets';
 import { instanceKey } from '../state';
-import { priorResources, type Change, type PlanJson } from './planJson';
+import {
+  priorResources,
+  type Change,
+  type ModuleConfig,
+  type PlanJson,
+} from './planJson';
 import { sidesOf } from './resourceChange';
 
 function allChanges(plan: PlanJson): Change[] {
@@ -16,17 +25,46 @@ function allChanges(plan: PlanJson): Change[] {
     .concat(Object.values(plan.output_changes));
 }
 
-/** Adds every value that the plan marks as sensitive, anywhere. */
+/** Follows literals and variables that are passed on as they are, down to the variables that are sensitive. */
+function addVariableSecrets(
+  module: ModuleConfig | undefined,
+  valueOf: (name: string) => Json | undefined,
+  secrets: Secrets,
+): void {
+  const declared = module?.variables ?? {};
+  for (const [name, variable] of Object.entries(declared)) {
+    if (variable.sensitive)
+      secrets.add([variable.default ?? null, valueOf(name) ?? null]);
+  }
+  for (const call of Object.values(module?.module_calls ?? {})) {
+    const argument = (name: string): Json | undefined => {
+      const expression = member(call.expressions, name);
+      const passed = /^\["var\.([^".[]+)"\]$/.exec(
+        JSON.stringify(member(expression, 'references') ?? []),
+      )?.[1];
+      return passed
+        ? valueOf(passed) ?? declared[passed]?.default
+        : member(expression, 'constant_value');
+    };
+    addVariableSecrets(call.module, argument, secrets);
+  }
+}
+
+/**
+ * Adds every value that the plan marks as sensitive, anywhere.
+ *
+ * @param given - The variables that the plan was given. Ephemeral ones are not in it.
+ */
 export function addPlanSecrets(
   plan: PlanJson,
   secrets = new Secrets(),
+  given: Json = {},
 ): Secrets {
-  const declared = plan.configuration?.root_module?.variables ?? {};
-  for (const [name, variable] of Object.entries(declared)) {
-    if (!variable.sensitive) continue;
-    secrets.add(variable.default);
-    secrets.add(plan.variables[name]?.value);
-  }
+  const valueOf = (name: string): Json => [
+    plan.variables[name]?.value ?? null,
+    member(given, name) ?? null,
+  ];
+  addVariableSecrets(plan.configuration?.root_module, valueOf, secrets);
   for (const change of allChanges(plan)) {
     secrets.addMasked(change.before, change.before_sensitive);
     secrets.addMasked(change.after, change.after_sensitive);
@@ -61,12 +99,12 @@ export function plannedMasks(plan: PlanJson): [string, Json][] {
     ]);
 }
 
-/** The outputs of a plan that changes nothing. */
+/** The outputs as they are before the plan, hidden already if the plan makes them sensitive. */
 export function planOutputs(plan: PlanJson, secrets: Secrets): Outputs {
   return toOutputs(
     Object.entries(plan.output_changes).map(([name, change]) => ({
       name,
-      value: change.after,
+      value: change.before,
       sensitive:
         marksAny(change.before_sensitive) || marksAny(change.after_sensitive),
     })),

@@ -54,7 +54,19 @@ describe('toPlanView', () => {
 
   it.each([
     ['nothing', { resource_changes: [doing(['no-op'])] }, false],
-    ['drift alone', { resource_drift: [doing(['update'])] }, false],
+    [
+      'drift alone',
+      {
+        resource_drift: [doing(['update'])],
+        resource_changes: [doing(['no-op'])],
+      },
+      false,
+    ],
+    [
+      'the drift of a refresh-only plan',
+      { resource_drift: [doing(['update'])] },
+      true,
+    ],
     [
       'an output',
       { output_changes: { o: { actions: ['create'], after: 1 } } },
@@ -83,6 +95,7 @@ describe('toPlanView', () => {
         { address },
       );
     const { drift } = viewOf({
+      resource_changes: [doing(['update'])],
       resource_drift: ['used', 'unchanged', 'unused'].map(drifted),
       relevant_attributes: [
         { resource: 'used', attribute: ['a'] },
@@ -114,6 +127,29 @@ describe('toPlanView', () => {
         'imported and then replaced',
       ].map(part => expect.stringContaining(part)),
     );
+  });
+
+  it('follows values into the sensitive variables of modules', () => {
+    const module = {
+      variables: { a: { sensitive: true }, b: { sensitive: true }, c: {} },
+    };
+    const expressions = {
+      a: { references: ['var.root'] },
+      b: { constant_value: 'literal' },
+      c: { constant_value: 'open' },
+    };
+    const view = viewOf({
+      variables: { root: { value: 'passed' } },
+      configuration: {
+        root_module: { module_calls: { m: { expressions, module } } },
+      },
+      resource_changes: [
+        resource({ before: {}, after: { copy: 'passed literal open' } }),
+      ],
+    });
+    expect(draw(view.resources[0].diff)).toEqual([
+      '+ copy = "(sensitive) (sensitive) open"',
+    ]);
   });
 
   it('scrubs a secret from keys, ids, paths and messages', () => {

@@ -45,6 +45,17 @@ function isShown(resource: ResourceChangeJson): boolean {
   );
 }
 
+/** The JSON does not name its mode, but any other plan lists each resource that still exists. */
+function isRefreshOnly(plan: PlanJson): boolean {
+  const exists = (resource: ResourceChangeJson): boolean =>
+    actionOf(resource.change) !== 'delete';
+  return (
+    !plan.errored &&
+    plan.resource_changes.length + plan.deferred_changes.length === 0 &&
+    plan.resource_drift.some(resource => plan.applyable ?? exists(resource))
+  );
+}
+
 function summarise(resources: ResourceChange[]): PlanSummary {
   const total = (...actions: ResourceAction[]): number =>
     resources.filter(resource => actions.includes(resource.action)).length;
@@ -74,13 +85,17 @@ function outputChanges(plan: PlanJson, secrets: Secrets): DiffEntry[] {
         forcing: [],
         depth: 1,
         showAll: false,
-        inJson: false,
+        keepsNulls: true,
       };
       return { key, node: diffValue(before, after, context) };
     });
 }
 
-function driftChanges(plan: PlanJson, secrets: Secrets): DriftChange[] {
+function driftChanges(
+  plan: PlanJson,
+  secrets: Secrets,
+  showAll: boolean,
+): DriftChange[] {
   const used = new Map<string, Path[]>();
   for (const { resource, attribute } of plan.relevant_attributes) {
     const paths = used.get(resource) ?? [];
@@ -94,7 +109,8 @@ function driftChanges(plan: PlanJson, secrets: Secrets): DriftChange[] {
       signature(path.reduce(child, after).value);
     return {
       ...toResourceChange(resource, secrets),
-      relevant: used.get(resource.address)?.some(differsAt) ?? false,
+      relevant:
+        showAll || (used.get(resource.address)?.some(differsAt) ?? false),
     };
   });
 }
@@ -172,16 +188,19 @@ export function toPlanView(
     .map(resource => toResourceChange(resource, secrets))
     .sort((a, b) => BY_DANGER.indexOf(a.action) - BY_DANGER.indexOf(b.action));
   const outputs = outputChanges(plan, secrets);
+  const refreshOnly = isRefreshOnly(plan);
   return {
     version: PLAN_VIEW_VERSION,
     engineVersion: plan.terraform_version,
+    refreshOnly,
     hasChanges:
+      refreshOnly ||
       resources.length + outputs.length + plan.action_invocations.length > 0,
     errored: plan.errored,
     summary: summarise(resources),
     resources,
     outputs,
-    drift: driftChanges(plan, secrets),
+    drift: driftChanges(plan, secrets, refreshOnly),
     checks: checkResults(plan, secrets),
     notices: notices(plan, resources, secrets),
   };

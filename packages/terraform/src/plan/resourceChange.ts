@@ -6,6 +6,7 @@ import type {
 import { child, type Side } from '../diff/masks';
 import { diffValue } from '../diff/valueDiff';
 import type { Secrets } from '../secrets';
+import { resourceFingerprint } from './fingerprint';
 import { describeCause } from './causes';
 import type { Change, Path, ResourceChangeJson } from './planJson';
 
@@ -78,7 +79,7 @@ function diffBody(change: Change, secrets: Secrets): DiffNode {
     forcing: change.replace_paths,
     depth: 0,
     showAll: Boolean(change.importing),
-    inJson: false,
+    keepsNulls: false,
   });
 }
 
@@ -94,7 +95,7 @@ export function toResourceChange(
     change.replace_paths.map(path => describePath(path, change, secrets)),
   );
   forcedBy.delete('');
-  return {
+  const described: Omit<ResourceChange, 'fingerprint'> = {
     address: scrubAddress(resource.address, secrets),
     module: address(resource.module_address),
     type: resource.type,
@@ -115,4 +116,5 @@ export function toResourceChange(
     forcedBy: forcedBy.size > 0 ? [...forcedBy] : undefined,
     diff: diffBody(change, secrets),
   };
+  return { ...described, fingerprint: resourceFingerprint(described) };
 }

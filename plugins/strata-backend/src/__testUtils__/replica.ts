@@ -34,6 +34,7 @@ export const PLANNED: JobReport = {
     move: 0,
     forget: 0,
   },
+  changesDigest: 'changes',
   stateAddress: 'managed',
   priorResources: 0,
   diagnostics: [],

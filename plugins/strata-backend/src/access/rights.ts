@@ -8,6 +8,19 @@ export interface GuardedLayer {
   owner: string | null;
   path: string;
   applied_path: string | null;
+  backend_path: string | null;
+}
+
+/**
+ * Where the state's resources came from counts too: otherwise pointing it at a
+ * laxer directory would let that one's approvers destroy production.
+ */
+export function guardedPaths({
+  path,
+  applied_path,
+  backend_path,
+}: GuardedLayer): string[] {
+  return [path, applied_path ?? path, backend_path ?? path];
 }
 
 function isAmong(refs: Refs, principals: readonly string[] = []): boolean {
@@ -43,17 +56,13 @@ export function hasRight(
   );
 }
 
-/**
- * The first list of approvers that the rules demand and the caller is not on.
- * The path that was last applied counts too: otherwise pointing a production
- * layer at a laxer directory would let that one's approvers destroy it.
- */
+/** The first list of approvers that the rules demand and the caller is not on. */
 export function unmetApprovers(
   refs: Refs,
   project: Project,
   layer: GuardedLayer,
 ): string[] | undefined {
-  const paths = [layer.path, layer.applied_path ?? layer.path];
+  const paths = guardedPaths(layer);
   return project.rules.find(
     rule =>
       rule.approve &&
@@ -65,11 +74,11 @@ export function unmetApprovers(
 /** Without a rule about refs, only the default branch is allowed. */
 export function allowsRef(
   project: Project,
-  layer: GuardedLayer,
+  paths: string[],
   ref: string,
   defaultRef: string | null,
 ): boolean {
-  return [layer.path, layer.applied_path ?? layer.path].every(path => {
+  return paths.every(path => {
     const rules = project.rules.filter(rule => rule.refs && rule.paths(path));
     return rules.length === 0
       ? ref === defaultRef

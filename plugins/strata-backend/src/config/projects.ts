@@ -98,7 +98,11 @@ export class Projects {
   readonly #byRepository = new Map<string, Project>();
   readonly #byPrefix = new Map<string, Project>();
 
-  constructor(configured: z.infer<typeof projectsSchema>) {
+  /** @param digest - Changes when any project's configuration does. */
+  constructor(
+    configured: z.infer<typeof projectsSchema>,
+    readonly digest: string,
+  ) {
     this.all = Object.entries(configured).map(([name, project]) => ({
       ...project,
       name,
@@ -111,6 +115,14 @@ export class Projects {
 
   get(name: string): Project | undefined {
     return this.#byName.get(name);
+  }
+
+  trackedUrl(id: string): string | undefined {
+    return this.#byRepository
+      .get(id)
+      ?.repositories.find(
+        url => !url.endsWith('/') && repositoryId(url) === id,
+      );
   }
 
   /** An exact URL outranks a prefix, and a longer prefix a shorter one. */

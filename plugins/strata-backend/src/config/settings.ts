@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { readDurationFromConfig, type Config } from '@backstage/config';
@@ -27,8 +27,6 @@ export interface LocalSettings {
 
 export interface Settings {
   projects: Projects;
-  /** Changes when any project's configuration does. */
-  projectsDigest: string;
   encryptionKeys: string[];
   workDirectory: string;
   pollIntervalMs: number;
@@ -69,10 +67,10 @@ export function readSettings(config: Config): Settings {
     );
   }
   return {
-    projects: new Projects(parsed.data),
-    projectsDigest: createHash('sha256')
-      .update(JSON.stringify(rawProjects ?? {}))
-      .digest('hex'),
+    projects: new Projects(
+      parsed.data,
+      hash('sha256', JSON.stringify(rawProjects ?? {})),
+    ),
     encryptionKeys:
       config.getOptionalStringArray('strata.encryption.keys') ?? [],
     workDirectory: resolve(

@@ -58,7 +58,10 @@ function footprintOf(layer: LayerRow, { listed }: Standing): string {
     layer.planned_address === MANAGED_STATE ? null : layer.planned_address;
   const removal =
     layer.removed_at === null ? null : [listed, layer.lock_run_id];
-  return JSON.stringify({ address, removal });
+  return JSON.stringify({
+    address: address ?? undefined,
+    removal: removal ?? undefined,
+  });
 }
 
 /**
@@ -114,38 +117,36 @@ export class Controller extends EventEmitter<ControllerEvents> {
   async markDue(
     where: (layers: Knex.QueryBuilder<LayerRow>) => void,
   ): Promise<void> {
-    await this.db('layers').where(where).where({ due: 0 }).update({ due: 1 });
-    this.emit('changed');
+    if (await this.db('layers').where(where).update({ due: 1 }))
+      this.emit('changed');
   }
 
   async #underLock<T>(
     layerId: string,
     work: (step: Step) => Promise<T>,
   ): Promise<T> {
-    const { result, layer, footprint } = await this.db.transaction(
-      async trx => {
-        // This takes the lock. A mark that arrives from now on waits, and so outlives this reconcile.
-        await trx('layers').where({ id: layerId }).update({ due: 0 });
-        const step = { trx, now: this.now() };
-        const outcome = await work(step);
-        const { snapshot, standing } = await this.#settle(step, layerId);
-        await record(step, snapshot, standing);
-        const settled = {
-          layer: snapshot.layer,
-          footprint: footprintOf(snapshot.layer, standing),
-        };
-        if (settled.footprint !== settled.layer.footprint) {
-          await updateLayer(step, settled.layer, {
-            footprint: settled.footprint,
-          });
-        }
-        return { result: outcome, ...settled };
-      },
-    );
-    // After the commit, because two layers that locked each other would deadlock.
-    if (footprint !== layer.footprint)
-      await this.#tellNeighbours(layer, footprint);
+    const { result, layer, news } = await this.db.transaction(async trx => {
+      // This takes the lock. A mark that arrives from now on waits, and so outlives this reconcile.
+      await trx('layers')
+        .where({ id: layerId })
+        .update({ due: 0, settled_under: this.projects.digest });
+      const step = { trx, now: this.now() };
+      const outcome = await work(step);
+      const { snapshot, standing } = await this.#settle(step, layerId);
+      await record(step, snapshot, standing);
+      const footprint = footprintOf(snapshot.layer, standing);
+      const isNews = footprint !== (snapshot.layer.footprint ?? '{}');
+      // The layer stays due until its neighbours have been told, which a crash could prevent.
+      if (isNews) await updateLayer(step, snapshot.layer, { due: 1 });
+      return {
+        result: outcome,
+        layer: snapshot.layer,
+        news: isNews && footprint,
+      };
+    });
     this.emit('changed');
+    // After the commit, because two layers that locked each other would deadlock.
+    if (news) await this.#tellNeighbours(layer, news);
     return result;
   }
 
@@ -185,5 +186,8 @@ export class Controller extends EventEmitter<ControllerEvents> {
       );
       this.emit('declared');
     }
+    await this.db('layers')
+      .where({ id: layer.id })
+      .update({ footprint, due: 1 });
   }
 }

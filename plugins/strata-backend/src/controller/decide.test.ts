@@ -11,6 +11,7 @@ import type { Snapshot } from './snapshot';
 const url = 'https://git.example.test/infra';
 const projects = new Projects(
   projectsSchema.parse({ shop: { owner: 'team', repositories: [url] } }),
+  'digest',
 );
 const inputs = {
   spec_digest: 'spec',

@@ -175,7 +175,7 @@ function standingOf(snapshot: Snapshot): Standing {
   const hold =
     holdBefore('source', snapshot) ??
     (wait ? wait.hold : holdBefore('state', snapshot));
-  if (hold) return stand(hold.broken ? 'failed' : 'waiting', hold.reason);
+  if (hold) return stand(hold.status ?? 'waiting', hold.reason);
   if (!run)
     throw new Error(
       `Layer ${layer.key} has neither a run nor a reason for having none.`,

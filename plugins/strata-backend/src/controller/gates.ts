@@ -4,20 +4,32 @@ import {
   MANIFEST_FILE,
   type Phase,
 } from '@strata/backstage-plugin-strata-common';
-import { allowsRef, hasRight, unmetApprovers } from '../access/rights';
-import type { Snapshot } from './snapshot';
+import {
+  allowsRef,
+  guardedPaths,
+  hasRight,
+  unmetApprovers,
+} from '../access/rights';
+import { suspensionOf, type Snapshot } from './snapshot';
 
 /** Why a job may not start. */
 export interface Hold {
   reason: string;
-  /** Something is broken, as opposed to not ready yet. */
-  broken?: boolean;
+  /** What it makes of the layer's status. Default: `waiting`. */
+  status?: 'failed' | 'suspended';
 }
 
 type Gate = (snapshot: Snapshot) => Hold | undefined;
 
 function broken(reason: string | null): Hold | undefined {
-  return reason === null ? undefined : { reason, broken: true };
+  return reason === null ? undefined : { reason, status: 'failed' };
+}
+
+function active({ layer }: Snapshot): Hold | undefined {
+  const { suspended, by, reason } = suspensionOf(layer) ?? {};
+  return suspended
+    ? { status: 'suspended', reason: `Suspended by ${by}: ${reason}` }
+    : undefined;
 }
 
 function configured({
@@ -51,19 +63,30 @@ function readable({ layer, repository }: Snapshot): Hold | undefined {
   return broken(problem);
 }
 
-function allowedRef({
-  layer,
-  project,
-  repository,
-}: Snapshot): Hold | undefined {
+function refHold(
+  { layer, project, repository }: Snapshot,
+  paths: string[],
+): Hold | undefined {
   const ref = layer.resolved_ref;
   return project &&
     ref &&
-    allowsRef(project, layer, ref, repository.default_ref)
+    allowsRef(project, paths, ref, repository.default_ref)
     ? undefined
     : broken(
         `Project ${layer.project} does not allow ${ref} for this layer. Use the default branch, or have an administrator add the ref to a rule's "refs".`,
       );
+}
+
+/** Which backend the code names is known only after a plan, and only another plan can change that. */
+function plannableRef(snapshot: Snapshot): Hold | undefined {
+  return refHold(
+    snapshot,
+    guardedPaths({ ...snapshot.layer, backend_path: null }),
+  );
+}
+
+function applicableRef(snapshot: Snapshot): Hold | undefined {
+  return refHold(snapshot, guardedPaths(snapshot.layer));
 }
 
 /** Names other layers only within the project: the rest are not its business. */
@@ -145,9 +168,14 @@ function stillApproved({
       );
 }
 
-const SOURCE_GATES: Gate[] = [configured, readable, allowedRef];
+const SOURCE_GATES: Gate[] = [active, configured, readable, plannableRef];
 const STATE_GATES: Gate[] = [soleWriter, knownState];
-const APPROVAL_GATES: Gate[] = [...SOURCE_GATES, ...STATE_GATES, unlocked];
+const APPROVAL_GATES: Gate[] = [
+  ...SOURCE_GATES,
+  ...STATE_GATES,
+  applicableRef,
+  unlocked,
+];
 
 /** Deciding, approving and claiming all read these lists, so they cannot disagree. */
 const GATES: Record<'source' | 'state' | 'approval' | Phase, Gate[]> = {

@@ -10,18 +10,22 @@ const SUCCESSION_MS = 7 * 24 * 60 * 60 * 1000;
 
 async function findTwins(
   db: Knex,
+  projects: Projects,
   layer: LayerRow,
 ): Promise<Snapshot['twins']> {
   if (!layer.planned_address || layer.planned_address === MANAGED_STATE)
     return [];
-  return db('layers')
+  const others = await db('layers')
     .where({ planned_address: layer.planned_address })
     .whereNot({ id: layer.id })
-    .where(active =>
-      active.whereNull('removed_at').orWhereNotNull('lock_run_id'),
-    )
     .orderBy('key')
-    .select('key', 'project');
+    .select('key', 'project', 'status', 'removed_at', 'lock_run_id');
+  // A layer whose project has left the configuration can neither apply nor be removed by anyone.
+  return others.filter(other =>
+    projects.get(other.project)
+      ? other.removed_at === null || other.lock_run_id
+      : other.status === 'running',
+  );
 }
 
 async function findOrphans(
@@ -79,7 +83,7 @@ export async function loadSnapshot(
       run?.status === 'approved'
         ? await db('approvals').where({ run_id: run.id })
         : [],
-    twins: await findTwins(db, layer),
+    twins: await findTwins(db, projects, layer),
     orphans: await findOrphans(db, layer, run),
   };
 }

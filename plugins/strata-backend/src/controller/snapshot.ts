@@ -1,3 +1,4 @@
+import type { Suspension } from '@strata/backstage-plugin-strata-common';
 import type { Admission, Project } from '../config/projects';
 import type {
   ApprovalRow,
@@ -42,4 +43,8 @@ export function stateMark(layer: LayerRow): string {
 /** Whether the run is open, and its apply has not begun. */
 export function isPending(run: RunRow): boolean {
   return run.ended_at === null && run.status !== 'applying';
+}
+
+export function suspensionOf(layer: LayerRow): Suspension | undefined {
+  return layer.suspension ? JSON.parse(layer.suspension) : undefined;
 }

@@ -29,3 +29,17 @@ export async function countRows(query: Knex.QueryBuilder): Promise<number> {
   const [{ total }] = await query.count({ total: '*' });
   return Number(total);
 }
+
+/** Narrows a query to rows whose lower-case `column` holds each word of the user's text. */
+export function whereWords(
+  query: Knex.QueryBuilder,
+  column: string,
+  text = '',
+): void {
+  for (const word of text.toLowerCase().match(/\S+/g) ?? []) {
+    query.whereRaw("?? like ? escape '!'", [
+      column,
+      `%${word.replace(/[!%_]/g, '!$&')}%`,
+    ]);
+  }
+}

@@ -61,6 +61,8 @@ export interface LayerRow {
   /** A removed layer stays listed for as long as it holds resources. */
   listed: Flag;
   due: Flag;
+  /** The digest of the configuration that the status was decided under. */
+  settled_under: string | null;
   /** What other layers' decisions depend on, as they were last told. */
   footprint: string | null;
   latest_run_id: string | null;
@@ -77,10 +79,18 @@ export interface LayerRow {
   planned_address: string | null;
   /** The directory that the resources come from. Its rules go on guarding them. */
   applied_path: string | null;
+  /** The same for the backend at `planned_address`, whichever layer wrote it. */
+  backend_path: string | null;
   resources: number;
   /** Who said that this layer continues no removed one. */
   starts_empty_by: string | null;
   outputs_blob: string | null;
+  /** Of the rows in `resources`, so that an unchanged list is not written again. */
+  index_digest: string | null;
+  /** The engine and version of the newest plan. */
+  engine_version: string | null;
+  /** JSON: a `Suspension`. */
+  suspension: string | null;
 
   created_at: number;
   updated_at: number;
@@ -117,7 +127,9 @@ export interface RunRow {
   plan_digest: string | null;
   plan_blob: string | null;
   view_blob: string | null;
+  changes_digest: string | null;
   acknowledged_by: string | null;
+  acknowledged_at: number | null;
   created_at: number;
   ended_at: number | null;
 }
@@ -127,6 +139,7 @@ export interface ApprovalRow {
   approver: string;
   /** JSON: who the approver was and which groups they were in, for testing the rules again. */
   refs: string;
+  comment: string | null;
   plan_digest: string;
   created_at: number;
 }
@@ -172,6 +185,16 @@ export interface StateVersionRow {
   created_at: number;
 }
 
+export interface ResourceRow {
+  state_id: string;
+  /** In the order of the addresses. */
+  position: number;
+  address: string;
+  type: string;
+  identifiers: string;
+  search: string;
+}
+
 export interface LogChunkRow {
   run_id: string;
   first_line: number;
@@ -183,6 +206,8 @@ export interface LogChunkRow {
 declare module 'knex/types/tables' {
   interface Tables {
     approvals: ApprovalRow;
+    /** The directory that each state outside Strata was last applied from. */
+    backend_paths: { address: string; path: string };
     blob_chunks: { blob_id: string; seq: number; data: Buffer };
     blobs: { id: string; expires_at: number | null };
     bundles: { repository_id: string; sha: string; blob: string };
@@ -191,6 +216,7 @@ declare module 'knex/types/tables' {
     layers: LayerRow;
     log_chunks: LogChunkRow;
     repositories: RepositoryRow;
+    resources: ResourceRow;
     runs: RunRow;
     state_versions: StateVersionRow;
     strata_settings: { name: string; value: string };

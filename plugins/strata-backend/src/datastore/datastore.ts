@@ -111,6 +111,15 @@ export class Datastore {
 
   /** The stream fails if any part of the blob is missing, altered or another owner's. */
   read(owner: string, id: string): Readable {
+    return connectStreams(
+      this.readGzip(owner, id),
+      createGunzip({ chunkSize: 64 * 1024 }),
+      () => {},
+    );
+  }
+
+  /** Leaves it to the reader's own gunzip to notice a missing end. */
+  readGzip(owner: string, id: string): Readable {
     const { db, keyring } = this;
     async function* chunks(): AsyncGenerator<Buffer> {
       for (let seq = 0; ; seq++) {
@@ -123,12 +132,7 @@ export class Datastore {
         yield keyring.open(`${owner}/${id}/${seq}`, row.data);
       }
     }
-    const compressed = Readable.from(chunks(), { objectMode: false });
-    return connectStreams(
-      compressed,
-      createGunzip({ chunkSize: 64 * 1024 }),
-      () => {},
-    );
+    return Readable.from(chunks(), { objectMode: false });
   }
 
   async sweep(): Promise<void> {

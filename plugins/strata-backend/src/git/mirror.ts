@@ -104,8 +104,8 @@ export class Mirror {
     return { sha, author, subject };
   }
 
-  readText(blob: GitObject): Promise<string> {
-    return this.#git(['cat-file', 'blob', blob.id]);
+  read(blob: GitObject): Promise<Buffer> {
+    return runGit(['cat-file', 'blob', blob.id], this.#options({}));
   }
 
   /** A pack of the commit's own objects, and of no parent's. */
@@ -127,7 +127,7 @@ export class Mirror {
     args: string[],
     options: Partial<GitOptions> = {},
   ): Promise<string> {
-    return new TextDecoder().decode(await runGit(args, this.#options(options)));
+    return (await runGit(args, this.#options(options))).toString();
   }
 
   #options(options: Partial<GitOptions>): GitOptions {

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import {
   describeManifestProblem,
   MANIFEST_FILE,
@@ -41,7 +42,10 @@ export async function readManifest(
       } MiB.`,
     };
   }
-  const { layers, problems } = parseManifest(await mirror.readText(file));
+  const bytes = await mirror.read(file);
+  if (!isUtf8(bytes))
+    return { problem: `${MANIFEST_FILE} is not UTF-8 text. Save it as UTF-8.` };
+  const { layers, problems } = parseManifest(bytes.toString());
   if (layers) return { specs: layers };
   const more = problems.length > 1 ? ` (and ${problems.length - 1} more)` : '';
   return {

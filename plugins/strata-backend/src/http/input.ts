@@ -1,7 +1,9 @@
 import { InputError } from '@backstage/errors';
 import {
   describeIssue,
+  MAX_COMMENT_LENGTH,
   parseExactJson,
+  visible,
   type Json,
   type Page,
 } from '@strata/backstage-plugin-strata-common';
@@ -29,6 +31,20 @@ export function jsonBody(request: Request): Json {
     throw new InputError('The request needs a body of valid JSON.');
   }
 }
+
+export function optionalJsonBody(request: Request): Json {
+  return typeof request.body === 'string' && request.body !== ''
+    ? jsonBody(request)
+    : {};
+}
+
+/** What a person writes for others to read. Empty text counts as none. */
+export const commentSchema = z
+  .string()
+  .trim()
+  .max(MAX_COMMENT_LENGTH)
+  .transform(text => visible(text.replaceAll('\r\n', '\n')) || undefined)
+  .optional();
 
 /** Clients send `?cursor=` for "none". */
 export function parseQuery<T>(schema: z.ZodType<T>, request: Request): T {

@@ -14,7 +14,9 @@ export async function sendBlob(
   response: Response,
   type: string,
   blob: Readable,
+  encoding?: 'gzip',
 ): Promise<void> {
   await once(blob, 'readable');
+  if (encoding) response.set('content-encoding', encoding);
   await pipeline(blob, response.type(type).set('cache-control', 'no-store'));
 }

@@ -1,3 +1,4 @@
+import type { ScmIntegrationRegistry } from '@backstage/integration';
 import type { Identify } from '../access/caller';
 import type { Controller } from '../controller/controller';
 import type { Datastore } from '../datastore/datastore';
@@ -14,5 +15,6 @@ export interface RouteServices {
   controller: Controller;
   datastore: Datastore;
   identify: Identify;
+  integrations: ScmIntegrationRegistry;
   syncs: Syncs;
 }

@@ -76,6 +76,7 @@ describe.each(DIALECTS)('rights, on %s', dialect => {
         409,
       ],
       ['POST', `${layer}/state/choice`, managers, 409, { adopt: null }],
+      ['POST', `${layer}/resume`, ['owner', 'dev', 'approver', 'manager'], 200],
       ['DELETE', layer, managers, 409],
       [
         'PUT',
@@ -170,6 +171,38 @@ describe.each(DIALECTS)('rights, on %s', dialect => {
     const hijack = await portal.run('prod', 2, 'needs-approval');
     await expect(
       portal.as('dev').approve(hijack.id, hijack.planDigest!),
+    ).rejects.toMatchObject(refusal(403, 'sre-team'));
+  });
+
+  it("keeps a rule with a layer's own backend, and with its apply", async () => {
+    const { cloud, repository, owner } = portal;
+    const [dev, sre] = [portal.as('dev'), portal.as('sre')];
+    await portal.run('prod', 1, 'needs-approval');
+    repository.commit({
+      'strata.yaml': 'layers: [{path: prod, owner: dev-team}]',
+      'prod/main.tf': cloud.resource('thing') + cloud.backend('prod'),
+    });
+    const release = cloud.hold('thing');
+    const { id, planDigest } = await runReaches(
+      owner,
+      await owner.plan(shop('prod')),
+      'needs-approval',
+    );
+    await runReaches(owner, await sre.approve(id, planDigest!), 'applying');
+    await expect(dev.act(id, 'cancel')).rejects.toMatchObject(
+      refusal(403, 'sre-team'),
+    );
+    release();
+    await runReaches(owner, { id }, 'applied');
+
+    repository.commit({
+      'strata.yaml': 'layers: [{path: tmp, owner: dev-team}]',
+      'tmp/main.tf': cloud.backend('prod'),
+    });
+    const hijack = await portal.run('tmp', 1, 'needs-approval');
+    expect(hijack.summary?.destroy).toBe(1);
+    await expect(
+      dev.approve(hijack.id, hijack.planDigest!),
     ).rejects.toMatchObject(refusal(403, 'sre-team'));
   });
 

@@ -94,6 +94,20 @@ describe.each(['opentofu', 'terraform'])('%s', engine => {
     expect(JSON.stringify(await owner.getOutputs(app))).toBe(expected);
   });
 
+  it("applies with the layer's variables, over the repository's and the ephemeral defaults", async () => {
+    const { cloud } = portal;
+    await portal.startWith({
+      'strata.yaml': `layers: [{path: app, engine: ${engine}, variables: {size: 1.50, token: given}}]`,
+      'app/terraform.tfvars': 'size = 1',
+      'app/main.tf': `variable "size" { type = number }
+variable "token" {\n default = "default"\n ephemeral = true\n}
+${cloud.resource('thing', 'printf "%s %s" ${var.size} ${var.token}')}`,
+    });
+    await portal.approve('app', 1);
+
+    expect(cloud.received('thing')).toEqual(['1.5 given']);
+  });
+
   it('names the file and line of broken code, and a missing variable, while other layers carry on', async () => {
     await portal.startWith({
       'strata.yaml': `defaults: {engine: ${engine}}\nlayers: [{path: broken}, {path: unset}, {path: empty}, {path: fine}]`,
@@ -181,6 +195,27 @@ describe('which state is used', () => {
     expect(await owner.getOutputs(app)).toEqual({
       value: { value: 'mine', sensitive: false },
     });
+  });
+
+  it('keeps a state that OpenTofu encrypts itself', async () => {
+    const { owner } = await portal.startWith({
+      'strata.yaml':
+        'layers: [{path: app, variables: {phrase: a long enough pass phrase}}]',
+      'app/main.tf': `${holding('1')}variable "phrase" {}
+terraform {
+  encryption {
+    key_provider "pbkdf2" "k" { passphrase = var.phrase }
+    method "aes_gcm" "m" { keys = key_provider.pbkdf2.k }
+    state { method = method.aes_gcm.m }
+  }
+}`,
+    });
+    await portal.approve('app', 1);
+
+    expect(await owner.getOutputs(app)).toEqual({
+      value: { value: 1, sensitive: false },
+    });
+    await runReaches(owner, await owner.plan(app), 'no-changes');
   });
 
   it('starts from a committed state file, once', async () => {

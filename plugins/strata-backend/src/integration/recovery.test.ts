@@ -41,6 +41,9 @@ describe('an apply never runs twice', () => {
       status: 'failed',
       run: { id: run.id },
     });
+    expect((await owner.getInbox()).interrupted).toMatchObject([
+      { id: run.id },
+    ]);
     expect((await owner.getState(app)).lock).toEqual({
       runId: run.id,
       holderGone: true,

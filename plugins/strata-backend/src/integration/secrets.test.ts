@@ -22,6 +22,8 @@ async function everyResponse({ owner }: Portal) {
     await owner.getOutputs(app),
     await owner.getState(app),
     await owner.listRepositories(),
+    await owner.listResources({}),
+    await owner.getInbox(),
   );
   for (const { id } of runs.items) {
     answers.push(
@@ -124,9 +126,65 @@ output "marked" {
       ).toEqual([]);
     });
 
+    it('leaves out what provisioners said when the engine dies before a new secret is in the state', async () => {
+      const { portal, put } = await declare(
+        ({ cloud }) => `
+resource "random_password" "made" {
+  length  = 24
+  special = false
+  keepers = { given = var.given }
+}
+resource "terraform_data" "copy" { input = random_password.made.result }
+resource "terraform_data" "user" {
+  triggers_replace = terraform_data.copy.output
+  provisioner "local-exec" {
+    environment = { made = terraform_data.copy.output }
+    command     = "echo $made; printf %s $made | ${cloud.send(
+      'made',
+    )}; test ! -e ran || kill -9 $PPID"
+  }
+}`,
+      );
+      await portal.approve('app', 1);
+      await put('planted-second-secret');
+      portal.createRepository('secret').commit({ ran: '' });
+      const { number } = await portal.owner.plan(app);
+      const run = await portal.approve('app', number, 'interrupted');
+
+      expect(run.reason).toMatch(/crashed or was killed/);
+      expect(await everyResponse(portal)).not.toContain(
+        portal.cloud.received('made')[1],
+      );
+    });
+
+    it('hides an output as soon as a plan makes it sensitive', async () => {
+      const { portal } = await declare(
+        () => 'output "late" { value = "planted-output" }',
+      );
+      await portal.approve('app', 1);
+      portal
+        .createRepository('secret')
+        .commit({ 'late_override.tf': 'output "late" { sensitive = true }' });
+      await portal.run('app', 2, 'needs-approval');
+
+      expect(await portal.owner.getOutputs(app)).toEqual({
+        late: { sensitive: true },
+      });
+    });
+
+    it('scrubs a secret that exists only in an expression', async () => {
+      const { portal } = await declare(
+        () =>
+          'output "x" { value = cidrhost(sensitive("planted-literal"), 1) }',
+      );
+      await portal.run('app', 1, 'failed');
+
+      expect(await everyResponse(portal)).not.toContain('planted');
+    });
+
     it('scrubs a secret that an error quotes', async () => {
       const { portal } = await declare(
-        () => 'output "x" { value = tonumber(nonsensitive(var.given)) }',
+        () => 'resource "time_static" "x" { rfc3339 = var.given }',
       );
       const run = await portal.run('app', 1, 'failed');
 

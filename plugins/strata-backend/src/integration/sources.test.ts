@@ -69,6 +69,11 @@ describe.each(DIALECTS)('where layers come from, on %s', dialect => {
 
     const other = portal.createRepository('other');
     other.commit({ 'main.tf': holding('1') });
+    await owner.putLayer(shop('other'), {
+      repository: `${other.url}.git`,
+      path: '.',
+    });
+    await portal.layerReaches('other', 'failed', /^Could not fetch/);
     await owner.putLayer(shop('other'), { repository: other.url, path: './' });
     await portal.approve('other', 1);
     renameSync(`${repository.directory}.away`, repository.directory);

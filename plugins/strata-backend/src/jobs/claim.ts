@@ -9,6 +9,7 @@ import { stateMark } from '../controller/snapshot';
 import { updateJob, updateLayer, updateRun } from '../controller/transitions';
 import { countRows } from '../database/connect';
 import type { JobRow } from '../database/tables';
+import { moveBackend } from '../state/backendPaths';
 import { createToken, hashToken } from './tokens';
 
 /** A job that this replica must now find a runner for. */
@@ -72,7 +73,9 @@ function claim(
         lock_run_id: run.id,
         state_address: run.state_address,
         applied_path: run.path,
+        backend_path: null,
       });
+      await moveBackend(trx, run.state_address, run.path);
     }
     return { jobId: job.id, runId: run.id, layerId: layer.id, project, token };
   });

@@ -13,6 +13,8 @@ import {
 } from '../controller/transitions';
 import type { JobRow, LayerRow, RunRow } from '../database/tables';
 import { discardBlob, keepBlob } from '../datastore/datastore';
+import { replaceIndex } from '../resources/resourceIndex';
+import { pathOfBackend } from '../state/backendPaths';
 import { outcomeOf } from './outcome';
 
 function runResults(
@@ -31,6 +33,7 @@ function runResults(
       report.outcome === 'planned' && {
         summary: JSON.stringify(report.summary),
         engine_version: report.engineVersion ?? null,
+        changes_digest: report.changesDigest,
         state_address: report.stateAddress,
         prior_resources: report.priorResources,
       }),
@@ -56,6 +59,7 @@ function layerResults(
     (!hasChanges || layer.state_address === null);
   return {
     planned_address: stateAddress,
+    engine_version: `${run.engine} ${report.engineVersion ?? ''}`.trim(),
     ...(takesOver && {
       state_address: stateAddress,
       resources: priorResources,
@@ -86,8 +90,24 @@ export async function finishJob(
   const results = runResults(job, run, report);
   if (results.view_blob) await keepBlob(trx, results.view_blob);
   await updateRun(step, run, results);
-  await updateLayer(step, layer, layerResults(layer, run, report));
-  if (job.outputs_blob) {
+  const learnt = layerResults(layer, run, report);
+  if (report.outcome === 'planned') {
+    const foundFrom =
+      report.priorResources > 0 ? layer.applied_path ?? run.path : undefined;
+    learnt.backend_path = await pathOfBackend(
+      trx,
+      report.stateAddress,
+      foundFrom,
+    );
+  }
+  await updateLayer(step, layer, learnt);
+  // A plan can have read a state that is not the layer's, and whose question is still open.
+  const isOwnState =
+    (results.state_address ?? run.state_address) ===
+    (learnt.state_address ?? layer.state_address);
+  if (report.index && isOwnState) await replaceIndex(step, layer, report.index);
+  if (!isOwnState) await discardBlob(trx, job.outputs_blob, now);
+  else if (job.outputs_blob) {
     await keepBlob(trx, job.outputs_blob);
     await discardBlob(trx, layer.outputs_blob, now);
     await updateLayer(step, layer, { outputs_blob: job.outputs_blob });

@@ -1,4 +1,8 @@
 import { Readable } from 'node:stream';
+import {
+  announceConfiguration,
+  catchUpWithConfiguration,
+} from '../controller/configuration';
 import { MIGRATIONS_DIRECTORY } from '../database/connect';
 import { Logs } from '../logs/logs';
 import { saveState } from '../state/versions';
@@ -73,6 +77,18 @@ describe.each(DIALECTS)('the queue, on %s', dialect => {
       });
     },
   );
+
+  it('decides again what a replica with an older configuration decided', async () => {
+    await replica.declare('app');
+    await announceConfiguration(replica.controller);
+    const old = new Replica(replica.db, replica.clock, { repositories: [] });
+    expect(await old.claim()).toEqual([]);
+    expect(await replica.claim()).toEqual([]);
+
+    await catchUpWithConfiguration(replica.controller);
+    await replica.controller.reconcileDue();
+    expect(await replica.claim()).toHaveLength(1);
+  });
 
   it('expires a lease only after watching for a whole one, and then ignores the runner', async () => {
     const { clock, controller, settings } = replica;
@@ -165,6 +181,7 @@ describe.each(DIALECTS)('the queue, on %s', dialect => {
 
     expect(await logs.read(run_id, 1)).toEqual({
       lines: ['b', ...long],
+      steps: [],
       nextOffset: 1002,
       complete: false,
     });

@@ -200,7 +200,7 @@ export function runnerRoutes(services: {
     response.status(204).end();
   });
 
-  router.post('/report', guard, readBody('2mb'), async (request, response) => {
+  router.post('/report', guard, readBody('64mb'), async (request, response) => {
     const report = parse(jobReportSchema, jsonBody(request));
     await change(request, (step, snapshot, job) =>
       finishJob(step, snapshot, job, report),

@@ -13,18 +13,32 @@ export const layerKeySchema = z.object({
   name: nameSchema,
 });
 
-/** The layer that a route names. To someone who may not see it, it does not exist. */
-export async function findLayer(
+/** To someone who may not see it, a layer does not exist. */
+export async function findLayerByKey(
   db: Knex,
   caller: Caller,
-  request: Request,
+  key: string,
 ): Promise<LayerRow> {
-  const key = `${request.params.project}/${request.params.name}`;
   const layer =
-    layerKeySchema.safeParse(request.params).success &&
+    /^[\w/-]+$/.test(key) &&
     (await db('layers').where({ key, listed: 1 }).first());
   if (!layer || !caller.canView(layer)) {
     throw new NotFoundError(`There is no layer ${key}, or you may not see it.`);
   }
   return layer;
+}
+
+/** The layer that a route names. */
+export function findLayer(
+  db: Knex,
+  caller: Caller,
+  { params }: Request,
+): Promise<LayerRow> {
+  return findLayerByKey(db, caller, `${params.project}/${params.name}`);
+}
+
+export function visibleLayers(db: Knex, caller: Caller): Knex.QueryBuilder {
+  return db('layers')
+    .where('layers.listed', 1)
+    .modify(query => caller.whereVisible(query));
 }

@@ -47,10 +47,14 @@ export async function putLayer(
   } as const;
   const declare = (): Promise<LayerRow> =>
     db.transaction(async trx => {
+      // A corrected spelling replaces the old one, unless the configuration spells it.
       await trx('repositories')
-        .insert({ id: declarer.repositoryId, url })
+        .insert({
+          id: declarer.repositoryId,
+          url: projects.trackedUrl(declarer.repositoryId) ?? url,
+        })
         .onConflict('id')
-        .ignore();
+        .merge();
       const [existing] = await trx('layers').where({ key }).forUpdate();
       if (existing) caller.require(existing, 'manage');
       const context = { trx, keyring, projects, now: controller.now() };

@@ -8,11 +8,16 @@ import {
 import { refuse, type Caller } from '../access/caller';
 import type { Projects } from '../config/projects';
 import { stateQuestion } from '../controller/gates';
-import type { Orphan, Snapshot } from '../controller/snapshot';
+import {
+  suspensionOf,
+  type Orphan,
+  type Snapshot,
+} from '../controller/snapshot';
 import type { LayerRow, RunRow } from '../database/tables';
 import type { Keyring } from '../datastore/keyring';
 import { ownerOf } from '../datastore/owners';
 import { isoTime } from '../http/output';
+import { SUSPEND_RIGHTS } from './suspend';
 
 export const LISTED_COLUMNS = [
   'key',
@@ -23,6 +28,7 @@ export const LISTED_COLUMNS = [
   'path',
   'owner',
   'updated_at',
+  'engine_version',
 ] as const;
 
 export type ListedLayer = Pick<LayerRow, (typeof LISTED_COLUMNS)[number]>;
@@ -38,6 +44,7 @@ export function toLayerListItem(
     ...{ project, name, status, reason, repository, path },
     owner: layer.owner ?? projects.get(project)?.owner ?? '',
     updatedAt: isoTime(layer.updated_at),
+    engineVersion: layer.engine_version ?? undefined,
     run: run && {
       id: run.id,
       number: run.number,
@@ -68,10 +75,13 @@ function toStateQuestion(snapshot: Snapshot): StateQuestion | undefined {
 }
 
 /** A broken source does not forbid this: the request fetches first, and that may mend it. */
-export function mayPlan(caller: Caller, layer: LayerRow): Allowance {
+function mayPlan(caller: Caller, layer: LayerRow): Allowance {
   const right = caller.may(layer, 'plan');
-  return right.allowed && layer.removed_at !== null
-    ? refuse('The layer was removed. Declare it again to plan it.')
+  if (!right.allowed) return right;
+  if (layer.removed_at !== null)
+    return refuse('The layer was removed. Declare it again to plan it.');
+  return suspensionOf(layer)?.suspended
+    ? refuse('The layer is suspended. Resume it first.')
     : right;
 }
 
@@ -94,8 +104,10 @@ export function toLayer(
     entity: layer.entity ?? undefined,
     variables: Object.keys(JSON.parse(variables.toString())).sort(),
     stateQuestion: toStateQuestion(snapshot),
+    suspension: suspensionOf(layer),
     actions: {
       plan: mayPlan(caller, layer),
+      suspend: caller.may(layer, ...SUSPEND_RIGHTS),
       manage: caller.may(layer, 'manage'),
     },
   };

@@ -6,13 +6,20 @@ import {
 import type { Router } from 'express';
 import createRouter from 'express-promise-router';
 import { ownerOf } from '../datastore/owners';
-import { jsonBody, parse, parseQuery, readBody } from '../http/input';
+import {
+  jsonBody,
+  optionalJsonBody,
+  parse,
+  parseQuery,
+  readBody,
+} from '../http/input';
 import { sendBlob } from '../http/output';
 import type { RouteServices } from '../http/services';
 import { findLayer, LAYER_ROUTE, layerKeySchema } from './find';
-import { layerQuerySchema, listLayers } from './list';
+import { layerQuerySchema, listFacets, listLayers } from './list';
 import { deleteLayer, putLayer } from './manage';
 import { toLayer } from './present';
+import { parseSuspension, setSuspended } from './suspend';
 
 export function layerRoutes({
   controller,
@@ -35,6 +42,30 @@ export function layerRoutes({
       ),
     );
   });
+
+  router.get('/layer-facets', async (request, response) => {
+    response.json(await listFacets(db, projects, await identify(request)));
+  });
+
+  for (const action of ['suspend', 'resume'] as const) {
+    router.post(
+      `${LAYER_ROUTE}/${action}`,
+      readBody('16kb'),
+      async (request, response) => {
+        const caller = await identify(request);
+        const { id } = await findLayer(db, caller, request);
+        await setSuspended(
+          controller,
+          caller,
+          id,
+          parseSuspension(action, optionalJsonBody(request)),
+        );
+        response.json(
+          toLayer(await controller.snapshot(id), caller, projects, keyring),
+        );
+      },
+    );
+  }
 
   router.get(LAYER_ROUTE, async (request, response) => {
     const caller = await identify(request);

@@ -26,12 +26,15 @@ export class Logs {
   constructor(private readonly db: Knex, private readonly keyring: Keyring) {}
 
   /** A batch that arrives twice is stored once. */
-  async append(job: JobRow, { offset, lines }: LogBatch): Promise<void> {
+  async append(
+    job: JobRow,
+    { offset, lines, steps = [] }: LogBatch,
+  ): Promise<void> {
     if (lines.length === 0 || offset < job.log_lines) return;
     if (offset + lines.length > MAX_LOG_LINES)
       throw new InputError('The log is at its limit.');
     const first = job.log_start + offset;
-    const text = Buffer.from(JSON.stringify(lines));
+    const text = Buffer.from(JSON.stringify({ lines, steps }));
     const data = this.keyring.seal(
       ownerOf.log(job.run_id, first),
       deflateRawSync(text, { level: 1 }),
@@ -76,14 +79,28 @@ export class Logs {
       size => (bytes += size) - size < PAGE_BYTES,
     ).length;
     const chunks = fitting > 0 ? await following.limit(fitting) : [];
-    const lines = chunks.flatMap(({ first_line: first, data }): string[] => {
+    const parts = chunks.map(({ first_line: first, data }) => {
       const text = inflateRawSync(
         this.keyring.open(ownerOf.log(runId, first), data),
       );
-      return JSON.parse(text.toString()).slice(Math.max(0, offset - first));
+      const { lines, steps }: Required<LogBatch> = JSON.parse(text.toString());
+      const seen = Math.max(0, offset - first);
+      return {
+        lines: lines.slice(seen),
+        steps: steps.filter(step => step.line >= seen),
+      };
     });
+    const lines = parts.flatMap(part => part.lines);
+    const steps = parts
+      .flatMap(part => part.steps)
+      .map(({ address, state }) => ({ address, state }));
     const nextOffset = offset + lines.length;
-    return { lines, nextOffset, complete: hasEnded && nextOffset >= length };
+    return {
+      lines,
+      steps,
+      nextOffset,
+      complete: hasEnded && nextOffset >= length,
+    };
   }
 
   /** Like `read`, but waits a while for lines to come. */

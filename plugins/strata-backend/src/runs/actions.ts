@@ -21,6 +21,7 @@ export interface ActionRequest {
   caller: Caller;
   /** The plan that an approver saw. */
   planDigest?: string;
+  comment?: string;
 }
 
 type Act = (
@@ -31,7 +32,7 @@ type Act = (
 ) => Promise<void>;
 
 const ACTS: Record<RunAction, Act> = {
-  async approve(step, _snapshot, run, { caller, planDigest }) {
+  async approve(step, _snapshot, run, { caller, planDigest, comment = null }) {
     if (!planDigest || planDigest !== run.plan_digest) {
       throw new ConflictError(
         `That is not the plan of run #${run.number}. Review the run again.`,
@@ -42,6 +43,7 @@ const ACTS: Record<RunAction, Act> = {
       approver: caller.id,
       refs: JSON.stringify(caller.refs),
       plan_digest: planDigest,
+      comment,
       created_at: step.now,
     });
     await updateRun(step, run, { status: 'approved' });
@@ -78,6 +80,7 @@ const ACTS: Record<RunAction, Act> = {
   async acknowledge(step, { layer }, run, { caller }) {
     await updateRun(step, run, {
       acknowledged_by: caller.id,
+      acknowledged_at: step.now,
       reason: `${run.reason} Acknowledged by ${caller.id}.`,
     });
     await updateLayer(step, layer, { lock_run_id: null });

@@ -4,7 +4,9 @@ import type {
   RunAction,
 } from '@strata/backstage-plugin-strata-common';
 import { ALLOWED, refuse, type Caller } from '../access/caller';
-import { unmetApprovers } from '../access/rights';
+import type { LayerResource } from '../access/permissionRules';
+import { unmetApprovers, type GuardedLayer } from '../access/rights';
+import type { Project } from '../config/projects';
 import { holdBefore } from '../controller/gates';
 import type { Snapshot } from '../controller/snapshot';
 import type { RunRow } from '../database/tables';
@@ -22,7 +24,7 @@ export function fits(action: RunAction, run: RunRow): boolean {
   }
 }
 
-function rightsFor(action: RunAction, run: RunRow): Right[] {
+function rightsFor(action: RunAction, run: Pick<RunRow, 'status'>): Right[] {
   if (action === 'approve') return ['approve'];
   if (action === 'acknowledge') return ['approve', 'manage'];
   // Stopping an apply halfway changes infrastructure, so the right to plan is not enough.
@@ -35,12 +37,20 @@ function rightsFor(action: RunAction, run: RunRow): Right[] {
 export function isEntitled(
   action: RunAction,
   caller: Caller,
-  { layer, project }: Snapshot,
-  run: RunRow,
+  {
+    layer,
+    project,
+  }: { layer: GuardedLayer & LayerResource; project?: Project },
+  run: Pick<RunRow, 'status'>,
 ): Allowance {
   const right = caller.may(layer, ...rightsFor(action, run));
+  // Whoever a repository names as owner has `approve`, so a rule guards all that bears on an apply.
+  const bearsOnApply = !rightsFor(action, run).includes('plan');
+  const isManaging =
+    action !== 'approve' && caller.may(layer, 'manage').allowed;
   const approvers =
-    action === 'approve' &&
+    bearsOnApply &&
+    !isManaging &&
     project &&
     unmetApprovers(caller.refs, project, layer);
   return right.allowed && approvers

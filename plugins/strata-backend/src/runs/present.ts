@@ -1,14 +1,17 @@
 import {
   RUN_ACTIONS,
+  type Diagnostic,
   type Run,
   type RunListItem,
 } from '@strata/backstage-plugin-strata-common';
+import type { Knex } from 'knex';
 import type { Caller } from '../access/caller';
-import type { Controller } from '../controller/controller';
 import type { Snapshot } from '../controller/snapshot';
 import type { RunRow } from '../database/tables';
 import { isoTime } from '../http/output';
 import { fits, isEntitled, isOpen } from './allowances';
+import { forgeLinks } from './forgeLinks';
+import type { RouteServices } from '../http/services';
 
 export function toRunListItem(run: RunRow): RunListItem {
   return {
@@ -42,8 +45,29 @@ function actionsOn(
   );
 }
 
+/** Runs that were overtaken before they had a plan are passed over. Any other ending breaks the chain. */
+async function findSuperseded(
+  db: Knex,
+  run: RunRow,
+): Promise<Run['supersedes']> {
+  const earlier = await db('runs')
+    .where({ layer_id: run.layer_id })
+    .where('number', '<', run.number)
+    .where(reviewable =>
+      reviewable.whereNot({ status: 'superseded' }).orWhereNotNull('view_blob'),
+    )
+    .orderBy('number', 'desc')
+    .first('id', 'number', 'status');
+  return earlier?.status === 'superseded'
+    ? { id: earlier.id, number: earlier.number }
+    : undefined;
+}
+
 export async function presentRun(
-  controller: Controller,
+  {
+    controller,
+    integrations,
+  }: Pick<RouteServices, 'controller' | 'integrations'>,
   caller: Caller,
   id: string,
 ): Promise<Run> {
@@ -51,6 +75,9 @@ export async function presentRun(
   const [run] = await db('runs').where({ id });
   const snapshot = await controller.snapshot(run.layer_id);
   const { project, name, latest_run_id: newest } = snapshot.layer;
+  const [{ url }] = await db('repositories').where({ id: run.repository_id });
+  const forge = forgeLinks(integrations, url, run.sha);
+  const diagnostics: Diagnostic[] = JSON.parse(run.diagnostics ?? '[]');
   const approvals = await db('approvals')
     .where({ run_id: id })
     .orderBy('created_at');
@@ -63,18 +90,26 @@ export async function presentRun(
     engine: run.engine,
     engineVersion: run.engine_version ?? undefined,
     hasPlan: run.view_blob !== null,
-    diagnostics: JSON.parse(run.diagnostics ?? '[]'),
+    commitUrl: forge?.commit,
+    diagnostics: diagnostics.map(each => ({ ...each, url: forge?.line(each) })),
     approvals: approvals.map(row => ({
       by: row.approver,
       at: isoTime(row.created_at),
       planDigest: row.plan_digest,
+      comment: row.comment ?? undefined,
     })),
+    acknowledged:
+      run.acknowledged_by && run.acknowledged_at
+        ? { by: run.acknowledged_by, at: isoTime(run.acknowledged_at) }
+        : undefined,
     jobs: jobs.map(job => ({
       phase: job.phase,
+      queuedAt: isoTime(job.created_at),
       startedAt: isoTime(job.started_at),
       endedAt: isoTime(job.ended_at),
     })),
     newerRunId: newest && newest !== id ? newest : undefined,
+    supersedes: await findSuperseded(db, run),
     actions: actionsOn(run, snapshot, caller),
   };
 }

@@ -1,4 +1,4 @@
-import { ConflictError, NotFoundError } from '@backstage/errors';
+import { ConflictError } from '@backstage/errors';
 import { RUN_ACTIONS } from '@strata/backstage-plugin-strata-common';
 import type { Request, Router } from 'express';
 import createRouter from 'express-promise-router';
@@ -8,6 +8,7 @@ import { countRows } from '../database/connect';
 import type { RunRow } from '../database/tables';
 import { ownerOf } from '../datastore/owners';
 import {
+  commentSchema,
   jsonBody,
   numberedPageQuerySchema,
   parse,
@@ -20,39 +21,42 @@ import type { RouteServices } from '../http/services';
 import { findLayer, LAYER_ROUTE } from '../layers/find';
 import type { Logs } from '../logs/logs';
 import { actOnRun, requestPlan } from './actions';
+import { findRun } from './find';
+import { loadInbox } from './inbox';
 import { presentRun, toRunListItem } from './present';
 
-const approvalSchema = z.object({ planDigest: z.string() });
+const approvalSchema = z.object({
+  planDigest: z.string(),
+  comment: commentSchema,
+});
 
 const logQuerySchema = z.object({
   offset: z.coerce.number().pipe(z.int32().nonnegative()).default(0),
   wait: z.stringbool().default(false),
 });
 
-export function runRoutes(
-  { controller, datastore, identify, syncs }: RouteServices,
-  logs: Logs,
-): Router {
+export function runRoutes(services: RouteServices, logs: Logs): Router {
+  const { controller, datastore, identify, syncs } = services;
   const { db } = controller;
   const router = createRouter();
 
-  /** To someone who may not see its layer, a run does not exist. */
-  async function findRun(
+  async function namedRun(
     request: Request,
   ): Promise<{ caller: Caller; run: RunRow }> {
     const caller = await identify(request);
-    const id = z.uuid().safeParse(request.params.id).data;
-    const run = id && (await db('runs').where({ id }).first());
-    const layer =
-      run &&
-      (await db('layers')
-        .where({ id: run.layer_id })
-        .first('project', 'owner'));
-    if (!run || !layer || !caller.canView(layer)) {
-      throw new NotFoundError('There is no such run, or you may not see it.');
-    }
-    return { caller, run };
+    return { caller, run: await findRun(db, caller, request.params.id) };
   }
+
+  router.get('/inbox', async (request, response) => {
+    const caller = await identify(request);
+    response.json(
+      await loadInbox(
+        controller,
+        caller,
+        parseQuery(numberedPageQuerySchema, request),
+      ),
+    );
+  });
 
   router.post(`${LAYER_ROUTE}/plan`, async (request, response) => {
     const caller = await identify(request);
@@ -61,7 +65,7 @@ export function runRoutes(
     await syncs.sync(layer.repository_id);
     response.json(
       await presentRun(
-        controller,
+        services,
         caller,
         await requestPlan(controller, layer.id, caller),
       ),
@@ -85,25 +89,28 @@ export function runRoutes(
   });
 
   router.get('/runs/:id', async (request, response) => {
-    const { caller, run } = await findRun(request);
-    response.json(await presentRun(controller, caller, run.id));
+    const { caller, run } = await namedRun(request);
+    response.json(await presentRun(services, caller, run.id));
   });
 
   router.get('/runs/:id/plan', async (request, response) => {
-    const { run } = await findRun(request);
+    const { run } = await namedRun(request);
     if (!run.view_blob)
       throw new ConflictError(
         `Run #${run.number} has no plan: it is ${run.status}.`,
       );
-    await sendBlob(
-      response,
-      'json',
-      datastore.read(ownerOf.view(run.id), run.view_blob),
-    );
+    const view = [ownerOf.view(run.id), run.view_blob] as const;
+    // A view is stored as gzip, so most clients can have it as it is.
+    const isZipped =
+      request.acceptsEncodings('gzip') && request.headers['accept-encoding'];
+    const blob = isZipped
+      ? datastore.readGzip(...view)
+      : datastore.read(...view);
+    await sendBlob(response, 'json', blob, isZipped ? 'gzip' : undefined);
   });
 
   router.get('/runs/:id/logs', async (request, response) => {
-    const { run } = await findRun(request);
+    const { run } = await namedRun(request);
     const { offset, wait } = parseQuery(logQuerySchema, request);
     const gone = new AbortController();
     response.once('close', () => gone.abort());
@@ -119,11 +126,11 @@ export function runRoutes(
       `/runs/:id/${action}`,
       readBody('16kb'),
       async (request, response) => {
-        const { caller, run } = await findRun(request);
+        const { caller, run } = await namedRun(request);
         const body =
           action === 'approve' ? parse(approvalSchema, jsonBody(request)) : {};
         await actOnRun(controller, run, { action, caller, ...body });
-        response.json(await presentRun(controller, caller, run.id));
+        response.json(await presentRun(services, caller, run.id));
       },
     );
   }

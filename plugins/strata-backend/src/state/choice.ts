@@ -7,9 +7,22 @@ import type { LayerRow } from '../database/tables';
 import { adoptable } from '../layers/present';
 
 function stateOf(layer: LayerRow): Partial<LayerRow> {
-  const { state_id, state_version, state_address, applied_path, resources } =
-    layer;
-  return { state_id, state_version, state_address, applied_path, resources };
+  const {
+    state_id,
+    state_version,
+    state_address,
+    applied_path,
+    resources,
+    index_digest,
+  } = layer;
+  return {
+    state_id,
+    state_version,
+    state_address,
+    applied_path,
+    resources,
+    index_digest,
+  };
 }
 
 /**

@@ -1,5 +1,11 @@
 import { count, visible } from '../text';
-import type { DiffAction, DiffEntry, DiffNode, Fold } from './planView';
+import type {
+  DiffAction,
+  DiffEntry,
+  DiffNode,
+  Fold,
+  PlanView,
+} from './planView';
 
 /** One row of a drawn diff. Every renderer draws these, so they all say the same. */
 export interface DiffLine {
@@ -143,4 +149,9 @@ export function diffLines(node: DiffNode): DiffLine[] {
     drawEntries(node.entries, node.unchanged, 0, lines);
   else drawNode(node, '', 0, lines);
   return lines;
+}
+
+/** The outputs of a plan, as a body to draw. */
+export function outputsNode({ outputs }: PlanView): DiffNode {
+  return { kind: 'object', action: 'change', entries: outputs, unchanged: 0 };
 }

@@ -84,6 +84,11 @@ export interface ResourceChange {
   /** The attributes that force a replacement. */
   forcedBy?: string[];
   diff: DiffNode;
+  /**
+   * Equal for resources to which the same is done, whatever their addresses and
+   * unchanged attributes. Hidden values are not compared.
+   */
+  fingerprint: string;
 }
 
 export interface DriftChange extends ResourceChange {
@@ -103,6 +108,8 @@ export interface PlanView {
   hasChanges: boolean;
   /** The plan is partial, and can never be applied. */
   errored: boolean;
+  /** Applying changes no object, and only records the drift in the state. */
+  refreshOnly: boolean;
   summary: PlanSummary;
   /** The most destructive first. */
   resources: ResourceChange[];

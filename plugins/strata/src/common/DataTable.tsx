@@ -12,6 +12,8 @@ import { Muted } from './Layout';
 
 export interface Column<Row> {
   title: string;
+  /** In place of the title. */
+  heading?: ReactNode;
   /** Columns without one share what is left. */
   width?: number | string;
   cell: (row: Row) => ReactNode;
@@ -22,7 +24,7 @@ export function DataTable<Row>(props: {
   label: string;
   columns: Column<Row>[];
   rows: Row[];
-  keyOf: (row: Row) => string | number;
+  keyOf: (row: Row, index: number) => string | number;
 }): JSX.Element {
   const { columns } = props;
   return (
@@ -34,16 +36,16 @@ export function DataTable<Row>(props: {
       >
         <TableHead>
           <TableRow>
-            {columns.map(({ title, width }) => (
+            {columns.map(({ title, heading, width }) => (
               <TableCell key={title} style={{ width }}>
-                {title}
+                {heading ?? title}
               </TableCell>
             ))}
           </TableRow>
         </TableHead>
         <TableBody>
-          {props.rows.map(row => (
-            <TableRow key={props.keyOf(row)}>
+          {props.rows.map((row, index) => (
+            <TableRow key={props.keyOf(row, index)}>
               {columns.map(column => (
                 <TableCell key={column.title}>{column.cell(row)}</TableCell>
               ))}

@@ -8,19 +8,13 @@ import RateReviewIcon from '@material-ui/icons/RateReview';
 import ScheduleIcon from '@material-ui/icons/Schedule';
 import SyncIcon from '@material-ui/icons/Sync';
 import type {
+  Label,
   LayerStatus,
   RunStatus,
+  Tone,
 } from '@strata/backstage-plugin-strata-common';
 import type { ReactNode } from 'react';
 import styles from './common.module.css';
-
-export type Tone =
-  | 'positive'
-  | 'negative'
-  | 'warning'
-  | 'info'
-  | 'accent'
-  | 'neutral';
 
 export interface Look {
   label: string;
@@ -89,6 +83,21 @@ export function Status({
     <Pill tone={tone}>
       <Icon />
       {label}
+    </Pill>
+  );
+}
+
+export function LabelPill({
+  label,
+  amount,
+}: {
+  label: Label;
+  amount?: number;
+}): JSX.Element {
+  return (
+    <Pill tone={label.tone}>
+      <span aria-hidden>{label.symbol}</span> {amount?.toLocaleString('en-US')}{' '}
+      {label.word}
     </Pill>
   );
 }

@@ -66,5 +66,11 @@ export function LiveData({ children }: { children: ReactNode }): JSX.Element {
     };
   }, [client, signals]);
 
-  return <QueryClientProvider client={client}>{children}</QueryClientProvider>;
+  return (
+    <QueryClientProvider client={client}>
+      <div data-strata style={{ display: 'contents' }}>
+        {children}
+      </div>
+    </QueryClientProvider>
+  );
 }

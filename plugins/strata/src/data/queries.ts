@@ -2,11 +2,11 @@ import { useApi } from '@backstage/core-plugin-api';
 import type {
   Page,
   PlanView,
-  Run,
   StrataClient,
 } from '@strata/backstage-plugin-strata-common';
 import {
   keepPreviousData,
+  skipToken,
   useInfiniteQuery,
   useMutation,
   useQuery,
@@ -48,13 +48,13 @@ export function useLivePages<P extends Page<unknown>>(
 }
 
 /** A run's plan never changes, so it is fetched once. */
-export function usePlan(run: Run): UseQueryResult<PlanView> {
+export function usePlan(runId: string | undefined): UseQueryResult<PlanView> {
   const api = useApi(strataApiRef);
   return useQuery({
-    queryKey: ['plan', run.id],
-    queryFn: () => api.getPlan(run.id),
-    enabled: run.hasPlan,
+    queryKey: ['plan', runId],
+    queryFn: runId === undefined ? skipToken : () => api.getPlan(runId),
     staleTime: Infinity,
+    structuralSharing: false,
   });
 }
 

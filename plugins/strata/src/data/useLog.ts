@@ -1,13 +1,20 @@
 import { useApi } from '@backstage/core-plugin-api';
 import { toError } from '@backstage/errors';
+import type { ApplyStep, Run } from '@strata/backstage-plugin-strata-common';
 import { useEffect, useRef, useState } from 'react';
 import { strataApiRef } from './api';
 import { isRefusal } from './LiveData';
 
 const RETRY_MS = 2000;
 
+/** The same list if there is nothing to add, so that nothing is drawn again. */
+function extended<T>(known: T[], added: T[]): T[] {
+  return added.length > 0 ? known.concat(added) : known;
+}
+
 export interface Log {
   lines: string[];
+  steps: ApplyStep[];
   isLoading: boolean;
   error?: Error;
 }
@@ -15,18 +22,17 @@ export interface Log {
 /**
  * Follows a run's log from where it left off, also after a dropped connection.
  * The caller must be keyed by the run.
- *
- * @param isWriting - Only then is a request kept open: browsers allow few.
- * @param revision - Changes whenever the log may have grown.
  */
-export function useLog(
-  runId: string,
-  isWriting: boolean,
-  revision: string,
-): Log {
+export function useLog({ id: runId, status, jobs }: Run): Log {
+  // Only then is a request kept open, since browsers allow few.
+  const isWriting = jobs.some(job => job.startedAt && !job.endedAt);
   const api = useApi(strataApiRef);
   const offset = useRef(0);
-  const [log, setLog] = useState<Log>({ lines: [], isLoading: true });
+  const [log, setLog] = useState<Log>({
+    lines: [],
+    steps: [],
+    isLoading: true,
+  });
 
   useEffect(() => {
     const leave = new AbortController();
@@ -41,16 +47,17 @@ export function useLog(
           );
           if (signal.aborted) return;
           offset.current = page.nextOffset;
-          setLog(({ lines }) => ({
-            lines: page.lines.length > 0 ? lines.concat(page.lines) : lines,
+          setLog(({ lines, steps }) => ({
+            lines: extended(lines, page.lines),
+            steps: extended(steps, page.steps),
             isLoading: false,
           }));
           if (page.complete || (page.lines.length === 0 && !isWriting)) return;
           wait = isWriting;
         } catch (error) {
           if (signal.aborted) return;
-          setLog(({ lines }) => ({
-            lines,
+          setLog(known => ({
+            ...known,
             isLoading: false,
             error: toError(error),
           }));
@@ -62,7 +69,7 @@ export function useLog(
     }
     void follow();
     return () => leave.abort();
-  }, [api, runId, isWriting, revision]);
+  }, [api, runId, isWriting, status]);
 
   return log;
 }

@@ -1,11 +1,14 @@
-import type { LayerStatus } from '@strata/backstage-plugin-strata-common';
+import {
+  layerKeyText,
+  type LayerStatus,
+} from '@strata/backstage-plugin-strata-common';
 import { useEffect, useRef, useState } from 'react';
 import styles from '../common/common.module.css';
 import { MoreRows } from '../common/DataTable';
 import { Panel } from '../common/Layout';
 import { Loaded } from '../common/Loaded';
 import { LiveData } from '../data/LiveData';
-import { keyOf, LayerTable } from '../layers/LayerTable';
+import { LayerTable } from '../layers/LayerTable';
 import { StatusBar } from '../layers/StatusBar';
 import { EmbeddedRun } from '../runs/RunReview';
 import { NoLayers } from './NoLayers';
@@ -20,12 +23,12 @@ function Infrastructure(): JSX.Element {
 
   // What needs approval opens by itself, and then stays: the page must not move on to another layer unasked.
   const first = layers.find(layer => layer.status === 'needs-approval');
-  const firstKey = first && keyOf(first);
+  const firstKey = first && layerKeyText(first);
   useEffect(() => setOpenKey(key => key ?? firstKey), [firstKey]);
   const open =
     layers.length === 1
       ? layers[0]
-      : layers.find(layer => keyOf(layer) === openKey);
+      : layers.find(layer => layerKeyText(layer) === openKey);
 
   return (
     <div className={styles.stack}>
@@ -44,7 +47,7 @@ function Infrastructure(): JSX.Element {
                 <LayerTable
                   layers={items}
                   onOpenRun={layer => {
-                    setOpenKey(keyOf(layer));
+                    setOpenKey(layerKeyText(layer));
                     review.current?.focus();
                   }}
                 />

@@ -1,11 +1,10 @@
 import { Button, Dialog, DialogBody, DialogHeader, Link } from '@backstage/ui';
-import { count } from '@strata/backstage-plugin-strata-common';
+import { count, layerKeyText } from '@strata/backstage-plugin-strata-common';
 import { useState } from 'react';
 import styles from '../common/common.module.css';
 import { Muted, Panel } from '../common/Layout';
 import { Loaded } from '../common/Loaded';
 import { LiveData } from '../data/LiveData';
-import { keyOf } from '../layers/LayerTable';
 import { StatusBar } from '../layers/StatusBar';
 import { ChangeCounts } from '../plan/ChangeCounts';
 import { useLinks } from '../routes';
@@ -28,21 +27,21 @@ function Card(): JSX.Element {
               <NoLayers />
             )}
             {items.map(layer => (
-              <div key={keyOf(layer)} className={styles.spread}>
+              <div key={layerKeyText(layer)} className={styles.spread}>
                 <div className={styles.tight}>
                   <Link
                     href={links.layer(layer)}
                     weight="bold"
                     className={styles.wrap}
                   >
-                    {keyOf(layer)}
+                    {layerKeyText(layer)}
                   </Link>
                   {layer.run?.summary && (
                     <ChangeCounts summary={layer.run.summary} />
                   )}
                 </div>
                 <Button
-                  aria-label={`Review, ${keyOf(layer)}`}
+                  aria-label={`Review, ${layerKeyText(layer)}`}
                   onPress={() => setRunId(layer.run?.id)}
                 >
                   Review

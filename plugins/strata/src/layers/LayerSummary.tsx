@@ -2,17 +2,15 @@ import { EntityRefLink } from '@backstage/plugin-catalog-react';
 import { ButtonLink, Text } from '@backstage/ui';
 import {
   MANIFEST_FILE,
-  shortSha,
   type Layer,
 } from '@strata/backstage-plugin-strata-common';
-import { useNavigate } from 'react-router-dom';
 import styles from '../common/common.module.css';
-import { GuardedButtons } from '../common/GuardedButtons';
 import { Code, Facts, Panel } from '../common/Layout';
-import { Problem } from '../common/Loaded';
 import { Status } from '../common/Status';
-import { useAction } from '../data/queries';
+import { Time } from '../common/Time';
 import { useLinks } from '../routes';
+import { Commit } from '../runs/Commit';
+import { LayerActions } from './LayerActions';
 
 function entityLink(ref?: string): JSX.Element | undefined {
   return ref ? <EntityRefLink entityRef={ref} hideIcon /> : undefined;
@@ -20,9 +18,7 @@ function entityLink(ref?: string): JSX.Element | undefined {
 
 export function LayerSummary({ layer }: { layer: Layer }): JSX.Element {
   const links = useLinks();
-  const navigate = useNavigate();
-  const plan = useAction((api, _: void) => api.plan(layer));
-  const { run, commit } = layer;
+  const { run, commit, suspension } = layer;
   return (
     <Panel>
       <div className={styles.spread}>
@@ -42,38 +38,27 @@ export function LayerSummary({ layer }: { layer: Layer }): JSX.Element {
               {run.number}
             </ButtonLink>
           )}
-          <GuardedButtons
-            buttons={[
-              {
-                label: 'Plan now',
-                variant: 'secondary',
-                allowance: layer.actions.plan,
-                isPending: plan.isPending,
-                onPress: () =>
-                  plan.mutate(undefined, {
-                    onSuccess: ({ id }) => navigate(links.run(id)),
-                  }),
-              },
-            ]}
-          />
+          <LayerActions layer={layer} />
         </div>
       </div>
-      {plan.error && <Problem title="Could not plan" error={plan.error} />}
+
       <Facts
         facts={{
           Repository: layer.repository,
           Path: <Code>{layer.path}</Code>,
           Ref: layer.ref?.replace(/^refs\/heads\//, ''),
-          Commit: commit && (
-            <>
-              <Code>{shortSha(commit.sha)}</Code> {commit.subject}
-            </>
-          ),
-          Engine: layer.engine,
+          Commit: commit && <Commit commit={commit} />,
+          Engine: layer.engineVersion ?? layer.engine,
           Owner: entityLink(layer.owner),
           System: entityLink(layer.system),
           Entity: entityLink(layer.entity),
           Variables: layer.variables.join(', '),
+          Resumed: suspension && !suspension.suspended && (
+            <>
+              <Time at={suspension.at} /> by {suspension.by}
+              {suspension.reason && `: ${suspension.reason}`}
+            </>
+          ),
           'Declared in': layer.source === 'git' ? MANIFEST_FILE : 'The API',
         }}
       />

@@ -1,5 +1,9 @@
-import { Button, ButtonLink, Link } from '@backstage/ui';
-import type { LayerListItem } from '@strata/backstage-plugin-strata-common';
+import { Button, ButtonLink, Checkbox, Link } from '@backstage/ui';
+import {
+  layerKeyText,
+  type LayerListItem,
+} from '@strata/backstage-plugin-strata-common';
+import xor from 'lodash/xor';
 import { DataTable, type Column } from '../common/DataTable';
 import { Muted } from '../common/Layout';
 import { Status } from '../common/Status';
@@ -7,8 +11,39 @@ import { Time } from '../common/Time';
 import { ChangeCounts } from '../plan/ChangeCounts';
 import { useLinks } from '../routes';
 
-export function keyOf(layer: LayerListItem): string {
-  return `${layer.project}/${layer.name}`;
+export interface Selection {
+  keys: ReadonlySet<string>;
+  onChange: (keys: ReadonlySet<string>) => void;
+}
+
+function selectionColumn(
+  layers: LayerListItem[],
+  { keys, onChange }: Selection,
+): Column<LayerListItem> {
+  const all = layers.map(layerKeyText);
+  const ticked = all.filter(key => keys.has(key));
+  return {
+    title: 'Select',
+    width: 32,
+    heading: (
+      <Checkbox
+        aria-label="Select all that are listed"
+        isSelected={ticked.length === all.length}
+        isIndeterminate={ticked.length > 0 && ticked.length < all.length}
+        onChange={isOn => onChange(new Set(isOn ? all : []))}
+      />
+    ),
+    cell(layer) {
+      const key = layerKeyText(layer);
+      return (
+        <Checkbox
+          aria-label={`Select ${key}`}
+          isSelected={keys.has(key)}
+          onChange={() => onChange(new Set(xor(ticked, [key])))}
+        />
+      );
+    },
+  };
 }
 
 function Details({ layer }: { layer: LayerListItem }): JSX.Element {
@@ -23,6 +58,7 @@ function Details({ layer }: { layer: LayerListItem }): JSX.Element {
 
 export function LayerTable(props: {
   layers: LayerListItem[];
+  selection?: Selection;
   /** Shows a layer's run in place. Without it, the run's page is opened. */
   onOpenRun?: (layer: LayerListItem) => void;
 }): JSX.Element {
@@ -34,7 +70,7 @@ export function LayerTable(props: {
     const text = isReview ? 'Review' : `Run #${layer.run.number}`;
     const button = {
       variant: isReview ? 'primary' : 'secondary',
-      'aria-label': `${text}, ${keyOf(layer)}`,
+      'aria-label': `${text}, ${layerKeyText(layer)}`,
       children: text,
     } as const;
     return onOpenRun ? (
@@ -44,13 +80,16 @@ export function LayerTable(props: {
     );
   };
   const columns: Column<LayerListItem>[] = [
+    ...(props.selection
+      ? [selectionColumn(props.layers, props.selection)]
+      : []),
     {
       title: 'Layer',
       width: '24%',
       cell: layer => (
         <>
           <Link href={links.layer(layer)} weight="bold">
-            {keyOf(layer)}
+            {layerKeyText(layer)}
           </Link>
           <Muted>{layer.path}</Muted>
         </>
@@ -74,7 +113,7 @@ export function LayerTable(props: {
       label="Layers"
       columns={columns}
       rows={props.layers}
-      keyOf={keyOf}
+      keyOf={layerKeyText}
     />
   );
 }

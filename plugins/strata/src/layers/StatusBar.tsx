@@ -2,7 +2,9 @@ import {
   LAYER_STATUSES,
   type LayerStatus,
 } from '@strata/backstage-plugin-strata-common';
+import common from '../common/common.module.css';
 import { STATUS_LOOKS, toneClass } from '../common/Status';
+import { Toggle } from '../common/Toggle';
 import styles from './layers.module.css';
 
 export function StatusBar(props: {
@@ -14,7 +16,6 @@ export function StatusBar(props: {
   const { counts, selected, onSelect } = props;
   const toggle = (status: LayerStatus) => (): void =>
     onSelect?.(status === selected ? undefined : status);
-  const Entry = onSelect ? 'button' : 'span';
   return (
     <div role="group" aria-label="Layers by status">
       {/* The legend says and does the same, for keyboards and screen readers. */}
@@ -40,16 +41,28 @@ export function StatusBar(props: {
           status => counts[status] > 0 || status === selected,
         ).map(status => {
           const { label, tone, Icon } = STATUS_LOOKS[status];
-          return (
-            <Entry
-              key={status}
-              className={`${styles.entry} ${toneClass(tone)}`}
-              aria-pressed={onSelect && status === selected}
-              onClick={toggle(status)}
-            >
+          const content = (
+            <>
               <Icon />
               <strong>{counts[status].toLocaleString('en-US')}</strong> {label}
-            </Entry>
+            </>
+          );
+          return onSelect ? (
+            <Toggle
+              key={status}
+              tone={tone}
+              isOn={status === selected}
+              onToggle={toggle(status)}
+            >
+              {content}
+            </Toggle>
+          ) : (
+            <span
+              key={status}
+              className={`${common.legendEntry} ${toneClass(tone)}`}
+            >
+              {content}
+            </span>
           );
         })}
       </div>

@@ -5,7 +5,7 @@ import { useDeferredValue, useMemo, useState } from 'react';
 import styles from '../common/common.module.css';
 import { Empty, Muted, Panel } from '../common/Layout';
 import { Loading, Problem } from '../common/Loaded';
-import { useLog } from '../data/useLog';
+import type { Log } from '../data/useLog';
 import { LogLines } from './LogLines';
 
 function download({ layer, number }: Run, lines: string[]): void {
@@ -19,9 +19,8 @@ function download({ layer, number }: Run, lines: string[]): void {
   URL.revokeObjectURL(link.href);
 }
 
-export function RunLog({ run }: { run: Run }): JSX.Element {
-  const isWriting = run.jobs.some(job => job.startedAt && !job.endedAt);
-  const { lines, isLoading, error } = useLog(run.id, isWriting, run.status);
+export function RunLog({ run, log }: { run: Run; log: Log }): JSX.Element {
+  const { lines, isLoading, error } = log;
   const [search, setSearch] = useState({ text: '', step: 0 });
   const wanted = useDeferredValue(search.text);
   const pattern = useMemo(

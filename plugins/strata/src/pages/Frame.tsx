@@ -1,7 +1,12 @@
 import { Container, Header, type HeaderProps } from '@backstage/ui';
 import type { ReactNode } from 'react';
 import styles from '../common/common.module.css';
+import { useLive } from '../data/queries';
+import { useLinks } from '../routes';
 
+type Section = 'layers' | 'inbox' | 'resources';
+
+/** A page about one layer or run. */
 export function Frame({
   children,
   ...header
@@ -13,5 +18,30 @@ export function Frame({
         <div className={styles.stack}>{children}</div>
       </Container>
     </>
+  );
+}
+
+/** One of the pages about all layers, with tabs to the others. */
+export function SectionFrame(props: {
+  section: Section;
+  title: string;
+  children: ReactNode;
+}): JSX.Element {
+  const links = useLinks();
+  const inbox = useLive(['inbox-size'], api => api.getInbox({ limit: 1 })).data;
+  const waiting = inbox ? inbox.totalPlans + inbox.interrupted.length : 0;
+  const tabs = [
+    { id: 'layers', label: 'Layers', href: links.layers() },
+    {
+      id: 'inbox',
+      label: waiting > 0 ? `Inbox (${waiting})` : 'Inbox',
+      href: links.inbox(),
+    },
+    { id: 'resources', label: 'Resources', href: links.resources() },
+  ];
+  return (
+    <Frame title={props.title} tabs={tabs} activeTabId={props.section}>
+      {props.children}
+    </Frame>
   );
 }

@@ -1,34 +1,32 @@
 import { Tab, TabList, TabPanel, Tabs } from '@backstage/ui';
-import { useParams, useSearchParams } from 'react-router-dom';
+import { useParams } from 'react-router-dom';
 import { Loaded } from '../common/Loaded';
+import { useUrlState } from '../common/useUrlState';
 import { useLive } from '../data/queries';
 import { LayerOutputs } from '../layers/LayerOutputs';
 import { LayerState } from '../layers/LayerState';
 import { LayerSummary } from '../layers/LayerSummary';
 import { StateChoice } from '../layers/StateChoice';
-import { useLinks } from '../routes';
+import { ResourceSearch } from '../resources/ResourceSearch';
 import { RunHistory } from '../runs/RunHistory';
 import { Frame } from './Frame';
 
 const TABS = [
   { id: 'runs', label: 'Runs', Content: RunHistory },
+  { id: 'resources', label: 'Resources', Content: ResourceSearch },
   { id: 'outputs', label: 'Outputs', Content: LayerOutputs },
   { id: 'state', label: 'State', Content: LayerState },
 ];
 
 export function LayerPage(): JSX.Element {
   const { project = '', name = '' } = useParams();
-  const [parameters, setParameters] = useSearchParams();
-  const links = useLinks();
+  const url = useUrlState();
   const query = useLive(['layer', project, name], api =>
     api.getLayer({ project, name }),
   );
-  const tab = TABS.find(({ id }) => id === parameters.get('tab')) ?? TABS[0];
+  const tab = TABS.find(({ id }) => id === url.get('tab')) ?? TABS[0];
   return (
-    <Frame
-      title={`${project}/${name}`}
-      breadcrumbs={[{ label: 'Layers', href: links.layers() }]}
-    >
+    <Frame title={`${project}/${name}`}>
       <Loaded key={`${project}/${name}`} what="the layer" query={query}>
         {layer => (
           <>
@@ -39,7 +37,7 @@ export function LayerPage(): JSX.Element {
             <Tabs
               selectedKey={tab.id}
               onSelectionChange={id =>
-                setParameters({ tab: String(id) }, { replace: true })
+                url.set({ tab: String(id), q: undefined })
               }
             >
               <TabList aria-label="About the layer">

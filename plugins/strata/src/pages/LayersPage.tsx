@@ -1,74 +1,74 @@
-import { SearchField } from '@backstage/ui';
-import { LAYER_STATUSES } from '@strata/backstage-plugin-strata-common';
-import { useSearchParams } from 'react-router-dom';
+import { layerKeyText } from '@strata/backstage-plugin-strata-common';
+import { useState } from 'react';
 import { MoreRows } from '../common/DataTable';
 import { Code, Empty, Panel } from '../common/Layout';
 import { Loaded } from '../common/Loaded';
+import { useUrlState } from '../common/useUrlState';
 import { useLivePages } from '../data/queries';
+import { BulkActions } from '../layers/BulkActions';
+import { isFiltered, LayerFilters, layerQueryOf } from '../layers/LayerFilters';
 import { LayerTable } from '../layers/LayerTable';
 import { RepositoryProblems } from '../layers/RepositoryProblems';
 import { StatusBar } from '../layers/StatusBar';
-import { Frame } from './Frame';
+import { SectionFrame } from './Frame';
+
+function NoLayers({ filtered }: { filtered: boolean }): JSX.Element {
+  return filtered ? (
+    <Empty title="No layer matches">
+      Change the search, or clear the filters.
+    </Empty>
+  ) : (
+    <Empty title="There are no layers that you can see">
+      List a repository's root modules in its <Code>strata.yaml</Code>, and add
+      the repository to a project in <Code>app-config.yaml</Code>. If that is
+      done, ask the project's owner for the view right.
+    </Empty>
+  );
+}
 
 export function LayersPage(): JSX.Element {
-  const [parameters, setParameters] = useSearchParams();
-  const q = parameters.get('q') ?? '';
-  const status = LAYER_STATUSES.find(
-    known => known === parameters.get('status'),
+  const url = useUrlState();
+  const filter = layerQueryOf(url);
+  const query = useLivePages(['layers', filter], (api, cursor) =>
+    api.listLayers({ ...filter, cursor }),
   );
-  const filter = (name: string, value?: string): void => {
-    const next = new URLSearchParams(parameters);
-    if (value) next.set(name, value);
-    else next.delete(name);
-    setParameters(next, { replace: true });
-  };
-  const query = useLivePages(['layers', q, status], (api, cursor) =>
-    api.listLayers({ q, status, cursor }),
-  );
+  const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
+  // A layer that a filter has hidden is not acted on.
+  const selected =
+    query.data?.items.map(layerKeyText).filter(key => ticked.has(key)) ?? [];
 
   return (
-    <Frame
-      title="Layers"
-      customActions={
-        <SearchField
-          aria-label="Search layers"
-          placeholder="Search"
-          defaultValue={q}
-          onChange={text => filter('q', text)}
-        />
-      }
-    >
+    <SectionFrame section="layers" title="Layers">
       <RepositoryProblems />
       <Panel>
+        <LayerFilters />
         <Loaded what="the layers" query={query}>
           {({ items, counts }) => (
             <>
-              {(items.length > 0 || status) && (
+              {(items.length > 0 || filter.status) && (
                 <StatusBar
                   counts={counts}
-                  selected={status}
-                  onSelect={next => filter('status', next)}
+                  selected={filter.status}
+                  onSelect={status => url.set({ status })}
                 />
               )}
-              {items.length > 0 && <LayerTable layers={items} />}
-              {items.length === 0 &&
-                (q || status ? (
-                  <Empty title="No layer matches">
-                    Change the search, or clear the status filter.
-                  </Empty>
-                ) : (
-                  <Empty title="There are no layers that you can see">
-                    List a repository's root modules in its{' '}
-                    <Code>strata.yaml</Code>, and add the repository to a
-                    project in <Code>app-config.yaml</Code>. If that is done,
-                    ask the project's owner for the view right.
-                  </Empty>
-                ))}
+              <BulkActions
+                selected={selected}
+                onDone={() => setTicked(new Set())}
+              />
+              {items.length > 0 ? (
+                <LayerTable
+                  layers={items}
+                  selection={{ keys: ticked, onChange: setTicked }}
+                />
+              ) : (
+                <NoLayers filtered={isFiltered(url)} />
+              )}
             </>
           )}
         </Loaded>
         <MoreRows query={query} />
       </Panel>
-    </Frame>
+    </SectionFrame>
   );
 }

@@ -1,5 +1,8 @@
+import { Link } from '@backstage/ui';
+import { layerKeyText } from '@strata/backstage-plugin-strata-common';
 import { useParams } from 'react-router-dom';
 import { Loaded } from '../common/Loaded';
+import { useUrlState } from '../common/useUrlState';
 import { useLive } from '../data/queries';
 import { useLinks } from '../routes';
 import { RunReview } from '../runs/RunReview';
@@ -8,15 +11,29 @@ import { Frame } from './Frame';
 export function RunPage(): JSX.Element {
   const { id = '' } = useParams();
   const links = useLinks();
+  const url = useUrlState();
+  const resource = url.get('resource');
   const query = useLive(['run', id], api => api.getRun(id));
   const { layer, number } = query.data ?? {};
   return (
     <Frame
-      title={layer ? `${layer.project}/${layer.name} #${number}` : 'Run'}
-      breadcrumbs={[{ label: 'Layers', href: links.layers() }]}
+      title={layer ? `${layerKeyText(layer)} #${number}` : 'Run'}
+      customActions={
+        layer && <Link href={links.layer(layer)}>Open the layer</Link>
+      }
     >
       <Loaded what="the run" query={query}>
-        {run => <RunReview key={run.id} run={run} />}
+        {run => (
+          <RunReview
+            key={run.id}
+            run={run}
+            focus={
+              resource
+                ? { resource, clear: () => url.set({ resource: undefined }) }
+                : undefined
+            }
+          />
+        )}
       </Loaded>
     </Frame>
   );

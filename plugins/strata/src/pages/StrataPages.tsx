@@ -1,8 +1,10 @@
 import { Navigate, Route, Routes } from 'react-router-dom';
 import { LiveData } from '../data/LiveData';
 import { layerRouteRef, runRouteRef, useLinks } from '../routes';
+import { InboxPage } from './InboxPage';
 import { LayerPage } from './LayerPage';
 import { LayersPage } from './LayersPage';
+import { ResourcesPage } from './ResourcesPage';
 import { RunPage } from './RunPage';
 
 export function StrataPages(): JSX.Element {
@@ -11,6 +13,8 @@ export function StrataPages(): JSX.Element {
     <LiveData>
       <Routes>
         <Route index element={<LayersPage />} />
+        <Route path="inbox" element={<InboxPage />} />
+        <Route path="resources" element={<ResourcesPage />} />
         <Route path={layerRouteRef.path} element={<LayerPage />} />
         <Route path={runRouteRef.path} element={<RunPage />} />
         <Route path="*" element={<Navigate to={links.layers()} replace />} />

@@ -1,27 +1,16 @@
-import { Button } from '@backstage/ui';
 import {
-  count,
+  DIFF_LABELS,
   diffLines,
-  type DiffAction,
   type DiffLine,
   type DiffNode,
 } from '@strata/backstage-plugin-strata-common';
-import { useMemo, useState } from 'react';
-import { Pill, toneClass, type Tone } from '../common/Status';
+import { memo, useMemo } from 'react';
+import { Gradually } from '../common/Gradually';
+import { Pill, toneClass } from '../common/Status';
 import styles from './plan.module.css';
 
-const LINES_AT_A_TIME = 500;
-
-const SIGNS: Record<DiffAction, { sign: string; spoken: string; tone: Tone }> =
-  {
-    add: { sign: '+', spoken: 'added', tone: 'positive' },
-    remove: { sign: '−', spoken: 'removed', tone: 'negative' },
-    change: { sign: '~', spoken: 'changed', tone: 'warning' },
-    same: { sign: '', spoken: '', tone: 'neutral' },
-  };
-
 function Line({ line }: { line: DiffLine }): JSX.Element {
-  const { sign, spoken, tone } = SIGNS[line.action];
+  const { symbol, word, tone } = DIFF_LABELS[line.action];
   const value = (
     <span className={line.placeholder && styles.placeholder}>
       {line.text || ' '}
@@ -29,14 +18,16 @@ function Line({ line }: { line: DiffLine }): JSX.Element {
   );
   return (
     <div
-      className={`${styles.line} ${toneClass(tone)} ${sign && styles.changed}`}
+      className={`${styles.line} ${toneClass(tone)} ${
+        symbol && styles.changed
+      }`}
     >
       <span
         className={styles.sign}
-        role={sign ? 'img' : undefined}
-        aria-label={spoken || undefined}
+        role={symbol ? 'img' : undefined}
+        aria-label={word || undefined}
       >
-        {sign}
+        {symbol}
       </span>
       <span
         className={styles.content}
@@ -65,24 +56,18 @@ function Line({ line }: { line: DiffLine }): JSX.Element {
   );
 }
 
-export function DiffBody({ node }: { node: DiffNode }): JSX.Element {
+export const DiffBody = memo(({ node }: { node: DiffNode }): JSX.Element => {
   const lines = useMemo(() => diffLines(node), [node]);
-  const [shown, setShown] = useState(LINES_AT_A_TIME);
   return (
     <div className={styles.diff}>
-      {lines.slice(0, shown).map((line, index) => (
-        <Line key={index} line={line} />
-      ))}
+      <Gradually items={lines} first={200}>
+        {shown => shown.map((line, index) => <Line key={index} line={line} />)}
+      </Gradually>
       {lines.length === 0 && (
         <div className={`${styles.line} ${styles.placeholder}`}>
           No attribute has a value to show.
         </div>
       )}
-      {lines.length > shown && (
-        <Button variant="tertiary" onPress={() => setShown(shown * 4)}>
-          Show more ({count(lines.length - shown, 'line')} left)
-        </Button>
-      )}
     </div>
   );
-}
+});

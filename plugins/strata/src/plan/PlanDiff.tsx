@@ -1,104 +1,97 @@
-import { Alert, Button, Text } from '@backstage/ui';
+import { Button } from '@backstage/ui';
 import {
+  changeLabel,
   count,
-  visible,
   type PlanView,
   type ResourceChange,
 } from '@strata/backstage-plugin-strata-common';
-import { useState } from 'react';
-import styles from '../common/common.module.css';
-import { Empty } from '../common/Layout';
-import { DiffBody } from './DiffBody';
-import { ResourceDiff } from './ResourceDiff';
+import { useDeferredValue, useMemo, useState } from 'react';
+import common from '../common/common.module.css';
+import { Empty, Muted } from '../common/Layout';
+import { ChangeList } from './ChangeList';
+import { PlanExtras } from './PlanExtras';
+import { applyFilter, NO_FILTER } from './planFilter';
+import { PlanToolbar } from './PlanToolbar';
+import type { Progress } from './progress';
+import { SinceSuperseded, type Superseded } from './SinceSuperseded';
 
-const RESOURCES_AT_A_TIME = 100;
-const OPEN_AT_FIRST = 20;
+export interface PlanDiffProps {
+  plan: PlanView;
+  linkTo?: (resource: ResourceChange) => string;
+  /** The one change that a link has led to, and the way back to all of them. */
+  focus?: { resource: string; clear: () => void };
+  superseded?: Superseded;
+  progress?: Progress;
+}
 
-function Resources(props: {
-  resources: ResourceChange[];
-  wordFor?: (resource: ResourceChange) => string;
-}): JSX.Element {
-  const { resources } = props;
-  const [shown, setShown] = useState(RESOURCES_AT_A_TIME);
+/** Filters change what is listed, and never the totals. */
+export function PlanDiff({
+  plan,
+  linkTo,
+  focus,
+  superseded,
+  progress,
+}: PlanDiffProps): JSX.Element {
+  const [filter, setFilter] = useState(NO_FILTER);
+  const settled = useDeferredValue(filter);
+  const [comparison, resource] = [superseded?.comparison, focus?.resource];
+  const shown = useMemo(
+    () =>
+      applyFilter(
+        plan.resources,
+        resource === undefined ? settled : { ...NO_FILTER, resource },
+        comparison,
+      ),
+    [plan, settled, resource, comparison],
+  );
+  const isFiltered = shown.length < plan.resources.length;
+  const showAll = (): void => {
+    setFilter(NO_FILTER);
+    focus?.clear();
+  };
+
   return (
-    <>
-      {resources.slice(0, shown).map((resource, index) => (
-        <ResourceDiff
-          key={index}
-          resource={resource}
-          startsOpen={index < OPEN_AT_FIRST}
-          word={props.wordFor?.(resource)}
+    <div className={common.stack}>
+      {superseded && !focus && (
+        <SinceSuperseded
+          superseded={superseded}
+          onlyNovel={filter.onlyNovel}
+          onToggle={() =>
+            setFilter({ ...filter, onlyNovel: !filter.onlyNovel })
+          }
         />
-      ))}
-      {resources.length > shown && (
-        <Button variant="secondary" onPress={() => setShown(shown * 4)}>
-          Show more ({count(resources.length - shown, 'resource')} left)
-        </Button>
       )}
-    </>
-  );
-}
-
-function Heading({ children }: { children: string }): JSX.Element {
-  return (
-    <Text as="h4" weight="bold">
-      {children}
-    </Text>
-  );
-}
-
-export function PlanDiff({ plan }: { plan: PlanView }): JSX.Element {
-  const failedChecks = plan.checks.filter(
-    ({ status }) => status === 'fail' || status === 'error',
-  );
-  const warnings = [
-    ...(plan.errored
-      ? ['Planning failed, so this plan is partial and cannot be applied.']
-      : []),
-    ...plan.notices,
-    ...failedChecks.map(
-      check => `${check.address} failed its check. ${check.problems.join(' ')}`,
-    ),
-  ];
-  return (
-    <div className={styles.stack}>
-      {warnings.map((warning, index) => (
-        <Alert
-          key={index}
-          status="warning"
-          icon
-          className={styles.wrap}
-          title={visible(warning)}
+      {plan.resources.length > 1 && !focus && (
+        <PlanToolbar
+          resources={plan.resources}
+          filter={filter}
+          onChange={setFilter}
         />
-      ))}
+      )}
+      {(isFiltered || focus) && (
+        <div className={common.row} role="status">
+          <Muted>
+            Showing {shown.length.toLocaleString('en-US')} of{' '}
+            {count(plan.resources.length, 'change')}
+          </Muted>
+          <Button variant="secondary" onPress={showAll}>
+            Show the whole plan
+          </Button>
+        </div>
+      )}
       {!plan.hasChanges && !plan.errored && (
-        <Empty title="No changes">The infrastructure matches the code.</Empty>
+        <Empty title="The infrastructure matches the code">
+          Commit a change, and its plan appears by itself.
+        </Empty>
       )}
-      <Resources resources={plan.resources} />
-      {plan.outputs.length > 0 && (
-        <>
-          <Heading>Outputs</Heading>
-          <DiffBody
-            node={{
-              kind: 'object',
-              action: 'change',
-              entries: plan.outputs,
-              unchanged: 0,
-            }}
-          />
-        </>
-      )}
-      {plan.drift.length > 0 && (
-        <>
-          <Heading>Changed outside of Strata</Heading>
-          <Resources
-            resources={plan.drift}
-            wordFor={({ action }) =>
-              action === 'delete' ? 'was deleted' : 'has changed'
-            }
-          />
-        </>
-      )}
+      {/* A new filter starts the list afresh, with its first changes open. */}
+      <ChangeList
+        key={JSON.stringify([settled, resource])}
+        resources={shown}
+        context={{ labelOf: changeLabel, linkTo, comparison, progress }}
+        titled
+      />
+      {!isFiltered && <PlanExtras plan={plan} />}
     </div>
   );
 }

@@ -1,33 +1,53 @@
-import { Alert } from '@backstage/ui';
-import {
-  visible,
-  type Diagnostic,
-} from '@strata/backstage-plugin-strata-common';
+import { Alert, Link } from '@backstage/ui';
+import { visible, type Run } from '@strata/backstage-plugin-strata-common';
 import styles from '../common/common.module.css';
+import { Gradually } from '../common/Gradually';
 import { Code } from '../common/Layout';
 
+function Diagnostic({
+  severity,
+  summary,
+  detail,
+  file,
+  line,
+  url,
+}: Run['diagnostics'][0]): JSX.Element {
+  const place = file && <Code>{visible(`${file}, line ${line}`)}</Code>;
+  return (
+    <Alert
+      icon
+      status={severity === 'error' ? 'danger' : 'warning'}
+      className={styles.wrap}
+      title={`${severity === 'error' ? 'Error' : 'Warning'}: ${visible(
+        summary,
+      )}`}
+      description={
+        <span className={styles.tight}>
+          {url ? (
+            <Link href={url} target="_blank" rel="noreferrer">
+              {place}
+            </Link>
+          ) : (
+            place
+          )}
+          <span style={{ whiteSpace: 'pre-wrap' }}>{visible(detail)}</span>
+        </span>
+      }
+    />
+  );
+}
+
+/** A few at first, so that warnings do not push the plan out of sight. */
 export function Diagnostics({
   diagnostics,
-}: {
-  diagnostics: Diagnostic[];
-}): JSX.Element {
+}: Pick<Run, 'diagnostics'>): JSX.Element {
   return (
-    <>
-      {diagnostics.map(({ severity, summary, detail, file, line }, index) => (
-        <Alert
-          key={index}
-          icon
-          status={severity === 'error' ? 'danger' : 'warning'}
-          className={styles.wrap}
-          title={visible(summary)}
-          description={
-            <span className={styles.tight}>
-              {file && <Code>{visible(`${file}, line ${line}`)}</Code>}
-              <span style={{ whiteSpace: 'pre-wrap' }}>{visible(detail)}</span>
-            </span>
-          }
-        />
-      ))}
-    </>
+    <Gradually items={diagnostics} first={3}>
+      {shown =>
+        shown.map((diagnostic, index) => (
+          <Diagnostic key={index} {...diagnostic} />
+        ))
+      }
+    </Gradually>
   );
 }

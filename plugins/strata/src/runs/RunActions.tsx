@@ -1,40 +1,36 @@
 import { Text } from '@backstage/ui';
 import {
-  describeSummary,
+  layerKeyText,
   RUN_ACTIONS,
   shortSha,
   type Allowance,
+  type PlanView,
   type Run,
   type RunAction,
 } from '@strata/backstage-plugin-strata-common';
 import { useState } from 'react';
 import { Confirm } from '../common/Confirm';
-import { GuardedButtons } from '../common/GuardedButtons';
+import { GuardedButtons, type GuardedButton } from '../common/GuardedButtons';
 import { useAction } from '../data/queries';
+import { ApproveDialog } from './ApproveDialog';
 
-interface Wording {
-  label: string;
-  confirmLabel: string;
-  explain: (run: Run) => string;
-}
+const LABELS: Record<RunAction, string> = {
+  approve: 'Approve',
+  discard: 'Discard',
+  cancel: 'Cancel',
+  acknowledge: 'Acknowledge',
+};
 
-const WORDING: Record<RunAction, Wording> = {
-  approve: {
-    label: 'Approve',
-    confirmLabel: 'Approve and apply',
-    explain: ({ commit, summary }) =>
-      `Exactly this plan of commit ${shortSha(commit)} will be applied: ${
-        summary && describeSummary(summary)
-      }.`,
-  },
+const QUESTIONS: Record<
+  Exclude<RunAction, 'approve'>,
+  { confirmLabel: string; explain: (run: Run) => string }
+> = {
   discard: {
-    label: 'Discard',
     confirmLabel: 'Discard the plan',
     explain: () =>
       'Nothing is applied. The layer is planned again at the next commit, or on request.',
   },
   cancel: {
-    label: 'Cancel',
     confirmLabel: 'Cancel the run',
     explain: ({ status }) =>
       status === 'applying'
@@ -42,7 +38,6 @@ const WORDING: Record<RunAction, Wording> = {
         : 'Nothing has been applied, and nothing will be.',
   },
   acknowledge: {
-    label: 'Acknowledge',
     confirmLabel: 'Release the layer',
     explain: () =>
       'Make sure that the apply is no longer running, and look for resources that it made but the state lacks. This releases the lock and starts a new plan.',
@@ -57,55 +52,74 @@ const NOT_SHOWN: Allowance = {
 /** The caller must be keyed by the run, so that an open dialog never passes to a newer plan. */
 export function RunActions({
   run,
-  isPlanShown,
+  plan,
 }: {
   run: Run;
-  isPlanShown: boolean;
+  plan?: PlanView;
 }): JSX.Element {
   const [asking, setAsking] = useState<RunAction>();
-  const action = useAction((api, wanted: RunAction) =>
-    wanted === 'approve'
-      ? api.approve(run.id, run.planDigest ?? '')
-      : api.act(run.id, wanted),
+  const action = useAction(
+    (api, { name, comment }: { name: RunAction; comment?: string }) =>
+      name === 'approve'
+        ? api.approve(run.id, run.planDigest ?? '', comment)
+        : api.act(run.id, name),
   );
-  const close = (): void => {
+  const onClose = (): void => {
     setAsking(undefined);
     action.reset();
   };
 
-  const buttons = RUN_ACTIONS.flatMap(name => {
+  const buttons = RUN_ACTIONS.flatMap((name): GuardedButton[] => {
     const allowance = run.actions[name];
     if (!allowance) return [];
-    return {
-      label: WORDING[name].label,
-      variant:
-        name === 'approve' || name === 'acknowledge'
-          ? ('primary' as const)
-          : ('secondary' as const),
-      allowance:
-        name === 'approve' && allowance.allowed && !isPlanShown
-          ? NOT_SHOWN
-          : allowance,
-      onPress: () => setAsking(name),
-    };
+    return [
+      {
+        label: LABELS[name],
+        variant:
+          name === 'approve' || name === 'acknowledge'
+            ? 'primary'
+            : 'secondary',
+        allowance:
+          name === 'approve' && allowance.allowed && !plan
+            ? NOT_SHOWN
+            : allowance,
+        onPress: () => setAsking(name),
+      },
+    ];
   });
+  const dialog = {
+    title: `${asking && LABELS[asking]} run #${run.number} of ${layerKeyText(
+      run.layer,
+    )}?`,
+    action,
+    onClose,
+  };
   return (
     <>
       <GuardedButtons buttons={buttons} />
-      {asking && (
-        <Confirm
-          title={`${WORDING[asking].label} run #${run.number} of ${run.layer.project}/${run.layer.name}?`}
-          confirmLabel={WORDING[asking].confirmLabel}
-          destructive={
-            asking === 'approve'
-              ? Boolean(run.summary?.destroy)
-              : run.status === 'applying'
+      {asking === 'approve' && plan && (
+        <ApproveDialog
+          {...dialog}
+          plan={plan}
+          lead={`Exactly this plan of commit ${shortSha(
+            run.commit,
+          )} will be applied`}
+          phrase={run.layer.name}
+          onApprove={comment =>
+            action.mutate({ name: 'approve', comment }, { onSuccess: onClose })
           }
-          action={action}
-          onConfirm={() => action.mutate(asking, { onSuccess: close })}
-          onClose={close}
+        />
+      )}
+      {asking && asking !== 'approve' && (
+        <Confirm
+          {...dialog}
+          confirmLabel={QUESTIONS[asking].confirmLabel}
+          destructive={run.status === 'applying'}
+          onConfirm={() =>
+            action.mutate({ name: asking }, { onSuccess: onClose })
+          }
         >
-          <Text as="p">{WORDING[asking].explain(run)}</Text>
+          <Text as="p">{QUESTIONS[asking].explain(run)}</Text>
         </Confirm>
       )}
     </>

@@ -1,17 +1,17 @@
 import { Link } from '@backstage/ui';
 import {
-  shortSha,
   type LayerKey,
   type RunListItem,
 } from '@strata/backstage-plugin-strata-common';
 import { DataTable, MoreRows, type Column } from '../common/DataTable';
-import { Code, Empty, Muted, Panel } from '../common/Layout';
+import { Empty, Muted, Panel } from '../common/Layout';
 import { Loaded } from '../common/Loaded';
 import { Status } from '../common/Status';
 import { Time } from '../common/Time';
 import { useLivePages } from '../data/queries';
 import { ChangeCounts } from '../plan/ChangeCounts';
 import { useLinks } from '../routes';
+import { Commit } from './Commit';
 import { describeTrigger } from './trigger';
 
 export function RunHistory({ layer }: { layer: LayerKey }): JSX.Element {
@@ -35,7 +35,7 @@ export function RunHistory({ layer }: { layer: LayerKey }): JSX.Element {
       title: 'Commit',
       cell: run => (
         <>
-          <Code>{shortSha(run.commit)}</Code> {run.commitInfo.subject}
+          <Commit commit={run.commitInfo} />
           <Muted>{describeTrigger(run.trigger)}</Muted>
         </>
       ),

@@ -1,0 +1,74 @@
+import AxeBuilder from '@axe-core/playwright';
+import type { Page } from '@playwright/test';
+import { expect, test } from './__testUtils__/fixtures';
+
+/** What axe finds serious in our part of the page, and whether the page is wider than the window. */
+async function faultsOf(page: Page, within = '[data-strata]') {
+  await expect(page.getByRole('status', { name: /^Loading/ })).toHaveCount(0);
+  await page.waitForFunction(() =>
+    document
+      .getAnimations()
+      .every(animation => animation.playState !== 'running'),
+  );
+  const { violations } = await new AxeBuilder({ page })
+    .include(within)
+    .analyze();
+  const faults = violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) =>
+      nodes.map(
+        node =>
+          `${id}: ${node.html.slice(0, 120)} ${node.any[0]?.message ?? ''}`,
+      ),
+    );
+  const isTooWide = await page.evaluate(
+    () => document.documentElement.scrollWidth > window.innerWidth,
+  );
+  return isTooWide ? [...faults, 'wider than the window'] : faults;
+}
+
+for (const [colorScheme, width] of [
+  ['light', 1360],
+  ['dark', 1360],
+  ['light', 375],
+] as const) {
+  test(`pages are accessible in ${colorScheme}, ${width} pixels wide`, async ({
+    page,
+    api,
+  }) => {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 900 });
+    const runOf = async (name: string) =>
+      `/strata/runs/${(await api.getLayer({ project: 'demo', name })).run!.id}`;
+    const pages = {
+      '/strata': 'demo/prod-database',
+      '/strata?q=nothing-at-all': 'No layer matches',
+      '/strata/resources': 'terraform_data.instance',
+      '/strata/layers/demo/prod-database': 'Grow the database',
+      '/strata/layers/demo/prod-database?tab=outputs':
+        'Sensitive, and never shown',
+      '/strata/layers/demo/prod-database?tab=state': 'current',
+      '/strata/layers/demo/none': 'There is no layer',
+      '/catalog/default/component/storefront': 'In sync',
+      '/catalog/default/system/shop/infrastructure': 'forces replacement',
+      [await runOf('prod-monitoring')]: 'Did you mean',
+      [await runOf('dev-network')]: 'No changes.',
+      [await runOf('prod-database')]: 'forces replacement',
+    };
+    for (const [path, text] of Object.entries(pages)) {
+      await page.goto(path);
+      await expect(page.getByText(text).first()).toBeVisible();
+      expect.soft(await faultsOf(page), path).toEqual([]);
+    }
+
+    await page.goto('/strata/inbox');
+    await page
+      .getByRole('region', { name: 'demo/prod-database' })
+      .getByRole('button', { name: 'Review' })
+      .click();
+    await expect(page.getByText('forces replacement')).toBeVisible();
+    expect.soft(await faultsOf(page), 'inbox').toEqual([]);
+    await page.getByRole('button', { name: 'Approve 1 plan' }).click();
+    expect(await faultsOf(page, '[role=dialog]')).toEqual([]);
+  });
+}

@@ -1,0 +1,46 @@
+import { InputError } from '@backstage/errors';
+import type { Right, Suspension } from '@strata/backstage-plugin-strata-common';
+import * as z from 'zod';
+import type { Caller } from '../access/caller';
+import type { Controller } from '../controller/controller';
+import { suspensionOf } from '../controller/snapshot';
+import { updateLayer } from '../controller/transitions';
+import { commentSchema, parse } from '../http/input';
+import { isoTime } from '../http/output';
+
+export const SUSPEND_RIGHTS: Right[] = ['approve', 'manage'];
+
+type Wish = Pick<Suspension, 'suspended' | 'reason'>;
+
+export function parseSuspension(
+  action: 'suspend' | 'resume',
+  body: unknown,
+): Wish {
+  const { reason } = parse(z.object({ reason: commentSchema }), body);
+  if (action === 'suspend' && !reason) {
+    throw new InputError(
+      'Suspending needs a reason, which tells others when to resume.',
+    );
+  }
+  return { suspended: action === 'suspend', reason };
+}
+
+/** A suspended layer starts no job. One that is running goes on to its end. */
+export async function setSuspended(
+  controller: Controller,
+  caller: Caller,
+  layerId: string,
+  wish: Wish,
+): Promise<void> {
+  await controller.change(layerId, async (step, { layer }) => {
+    caller.require(layer, ...SUSPEND_RIGHTS);
+    // In a bulk request, the reason of whoever came first must not be lost.
+    if (wish.suspended === Boolean(suspensionOf(layer)?.suspended)) return;
+    const suspension: Suspension = {
+      ...wish,
+      by: caller.id,
+      at: isoTime(step.now),
+    };
+    await updateLayer(step, layer, { suspension: JSON.stringify(suspension) });
+  });
+}

@@ -1,0 +1,81 @@
+import {
+  CHECK_LABELS,
+  count,
+  driftLabel,
+  outputsNode,
+  visible,
+  type CheckResult,
+  type PlanView,
+} from '@strata/backstage-plugin-strata-common';
+import partition from 'lodash/partition';
+import { memo } from 'react';
+import common from '../common/common.module.css';
+import { Fold } from '../common/Fold';
+import { Gradually } from '../common/Gradually';
+import { Code } from '../common/Layout';
+import { LabelPill } from '../common/Status';
+import { ChangeList, Heading } from './ChangeList';
+import { DiffBody } from './DiffBody';
+
+const DRIFT = { labelOf: driftLabel };
+
+function Checks({ checks }: { checks: CheckResult[] }): JSX.Element {
+  return (
+    <Gradually items={checks} first={50}>
+      {shown => (
+        <ul className={common.list}>
+          {shown.map(({ address, status, problems }, index) => (
+            <li key={index}>
+              <LabelPill label={CHECK_LABELS[status]} />{' '}
+              <Code>{visible(address)}</Code> {visible(problems.join(' '))}
+            </li>
+          ))}
+        </ul>
+      )}
+    </Gradually>
+  );
+}
+
+/** The parts of a plan that are outside its totals: outputs, checks and drift. */
+export const PlanExtras = memo(({ plan }: { plan: PlanView }): JSX.Element => {
+  const [passed, open] = partition(
+    plan.checks,
+    ({ status }) => status === 'pass',
+  );
+  const [relevant, aside] = partition(plan.drift, drift => drift.relevant);
+  return (
+    <>
+      {plan.outputs.length > 0 && (
+        <>
+          <Heading>Outputs</Heading>
+          <DiffBody node={outputsNode(plan)} />
+        </>
+      )}
+      {plan.checks.length > 0 && <Heading>Checks</Heading>}
+      {open.length > 0 && <Checks checks={open} />}
+      {passed.length > 0 && (
+        <Fold summary={`${count(passed.length, 'check')} passed`}>
+          {() => <Checks checks={passed} />}
+        </Fold>
+      )}
+      {plan.drift.length > 0 && (
+        <Heading>Changed outside since the last apply</Heading>
+      )}
+      <ChangeList resources={relevant} context={DRIFT} />
+      {aside.length > 0 && (
+        <Fold
+          summary={`${count(
+            aside.length,
+            'resource',
+          )} changed in ways that no other resource depends on`}
+        >
+          {() => (
+            <div className={common.tight}>
+              <ChangeList resources={aside} context={DRIFT} />
+            </div>
+          )}
+        </Fold>
+      )}
+    </>
+  );
+});

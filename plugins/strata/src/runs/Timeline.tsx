@@ -1,0 +1,102 @@
+import type { Run } from '@strata/backstage-plugin-strata-common';
+import { Duration } from 'luxon';
+import type { ReactNode } from 'react';
+import { Muted, Panel } from '../common/Layout';
+import { STATUS_LOOKS } from '../common/Status';
+import { Time } from '../common/Time';
+import { Commit } from './Commit';
+import styles from './runs.module.css';
+import { describeTrigger } from './trigger';
+
+interface Entry {
+  at: string;
+  title: string;
+  detail?: ReactNode;
+}
+
+function between(from: string, to: string): string {
+  const ms = Date.parse(to) - Date.parse(from);
+  if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
+  return Duration.fromMillis(Math.round(ms / 1000) * 1000, { locale: 'en' })
+    .rescale()
+    .toHuman({ unitDisplay: 'short' });
+}
+
+function jobEntries({ jobs }: Run, phase: 'plan' | 'apply'): Entry[] {
+  return jobs
+    .filter(job => job.phase === phase)
+    .map(({ queuedAt, startedAt, endedAt }, index) => {
+      const title = `${phase === 'plan' ? 'Plan' : 'Apply'}, attempt ${
+        index + 1
+      }`;
+      if (!startedAt)
+        return {
+          at: queuedAt,
+          title,
+          detail: endedAt ? 'Never started' : 'Queued',
+        };
+      const ran = endedAt
+        ? `Ran for ${between(startedAt, endedAt)}`
+        : 'Running';
+      return {
+        at: startedAt,
+        title,
+        detail: `${ran}, after ${between(queuedAt, startedAt)} in the queue`,
+      };
+    });
+}
+
+function entriesOf(run: Run): Entry[] {
+  const { endedAt, acknowledged } = run;
+  const origin = (
+    <>
+      <Commit commit={run.commitInfo} url={run.commitUrl} />
+      <Muted>
+        by {run.commitInfo.author}, on {run.ref.replace(/^refs\/heads\//, '')}
+      </Muted>
+    </>
+  );
+  return [
+    { at: run.createdAt, title: describeTrigger(run.trigger), detail: origin },
+    ...jobEntries(run, 'plan'),
+    ...run.approvals.map(({ at, by, comment }) => ({
+      at,
+      title: `Approved by ${by}`,
+      detail: comment && <blockquote>{comment}</blockquote>,
+    })),
+    ...jobEntries(run, 'apply'),
+    ...(endedAt
+      ? [
+          {
+            at: endedAt,
+            title: STATUS_LOOKS[run.status].label,
+            detail: `After ${between(run.createdAt, endedAt)} in all`,
+          },
+        ]
+      : []),
+    ...(acknowledged
+      ? [{ at: acknowledged.at, title: `Acknowledged by ${acknowledged.by}` }]
+      : []),
+  ];
+}
+
+export function Timeline({ run }: { run: Run }): JSX.Element {
+  return (
+    <Panel
+      title="Timeline"
+      aside={<Muted>{`${run.engine} ${run.engineVersion ?? ''}`}</Muted>}
+    >
+      <ol className={styles.timeline}>
+        {entriesOf(run).map(({ at, title, detail }) => (
+          <li key={title}>
+            <strong>{title}</strong>
+            <div>{detail}</div>
+            <Muted>
+              <Time at={at} />
+            </Muted>
+          </li>
+        ))}
+      </ol>
+    </Panel>
+  );
+}
