@@ -8,7 +8,12 @@ async function faultsOf(page: Page, within = '[data-strata]') {
   await page.waitForFunction(() =>
     document
       .getAnimations()
-      .every(animation => animation.playState !== 'running'),
+      .every(
+        animation =>
+          animation.playState !== 'running' ||
+          animation.timeline !== document.timeline ||
+          animation.effect?.getTiming().iterations === Infinity,
+      ),
   );
   const { violations } = await new AxeBuilder({ page })
     .include(within)

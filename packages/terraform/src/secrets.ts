@@ -10,6 +10,17 @@ export const REDACTED = '(sensitive)';
 const MIN_LENGTH = 4;
 const MIN_LINE_LENGTH = 8;
 
+/** Thousands of hexadecimal secrets use up every short prefix, so longer secrets are found by a longer one. */
+const LONG_PREFIX = 8;
+const SLOT_BITS = 22;
+
+function slotOf(text: string, start: number, length: number): number {
+  let hash = 0;
+  for (let at = start; at < start + length; at++)
+    hash = Math.imul(hash + text.charCodeAt(at), 0x9e3779b1);
+  return hash >>> (32 - SLOT_BITS);
+}
+
 /** The ways in which the engine's functions and providers commonly respell a value. */
 function spellings(secret: string): string[] {
   const json = JSON.stringify(secret).slice(1, -1);
@@ -29,8 +40,10 @@ function spellings(secret: string): string[] {
 export class Secrets {
   readonly #values = new Set<string>();
   readonly #spellings = new Set<string>();
-  /** Scrubbing looks up each position's first characters here, which keeps it linear. */
-  readonly #lengthsByPrefix = new Map<string, Set<number>>();
+  /** The lengths of the spellings that begin alike. Scrubbing looks each position up here, which keeps it linear. */
+  readonly #lengths = new Map<number, number[]>();
+  /** Answers most of those lookups without the map. */
+  readonly #mayBegin = new Uint8Array(2 ** SLOT_BITS);
 
   /** Adds every string and number in the value. */
   add(value: Json | undefined): void {
@@ -96,34 +109,47 @@ export class Secrets {
   }
 
   scrub(text: string): string {
-    if (this.#lengthsByPrefix.size === 0) return text;
+    if (this.#lengths.size === 0) return text;
     let result = '';
     let doneUpTo = 0;
     for (let start = 0; start + MIN_LENGTH <= text.length; start++) {
-      const lengths = this.#lengthsByPrefix.get(
-        text.slice(start, start + MIN_LENGTH),
+      const length = Math.max(
+        this.#longestAt(text, start, MIN_LENGTH),
+        this.#longestAt(text, start, LONG_PREFIX),
       );
-      for (const length of lengths ?? []) {
-        const end = start + length;
-        if (end <= doneUpTo || end > text.length) continue;
-        if (!this.#spellings.has(text.slice(start, end))) continue;
-        // Overlapping secrets become one mark, so that no tail of either is left.
-        if (start >= doneUpTo) result += text.slice(doneUpTo, start) + REDACTED;
-        doneUpTo = end;
-      }
+      if (length === 0 || start + length <= doneUpTo) continue;
+      // Overlapping secrets become one mark, so that no tail of either is left.
+      if (start >= doneUpTo) result += text.slice(doneUpTo, start) + REDACTED;
+      doneUpTo = start + length;
     }
     return result + text.slice(doneUpTo);
+  }
+
+  #longestAt(text: string, start: number, prefixLength: number): number {
+    if (start + prefixLength > text.length) return 0;
+    const slot = slotOf(text, start, prefixLength);
+    if (!this.#mayBegin[slot]) return 0;
+    const fits = (length: number): boolean =>
+      start + length <= text.length &&
+      this.#spellings.has(text.slice(start, start + length));
+    return Math.max(0, ...(this.#lengths.get(slot) ?? []).filter(fits));
   }
 
   #addText(secret: string): void {
     if (secret === '' || this.#values.has(secret)) return;
     this.#values.add(secret);
     if (secret.trim().length < MIN_LENGTH) return;
-    for (const spelling of spellings(secret)) {
+    for (const spelling of new Set(spellings(secret))) {
       this.#spellings.add(spelling);
-      const prefix = spelling.slice(0, MIN_LENGTH);
-      const lengths = this.#lengthsByPrefix.get(prefix) ?? new Set();
-      this.#lengthsByPrefix.set(prefix, lengths.add(spelling.length));
+      const slot = slotOf(
+        spelling,
+        0,
+        spelling.length < LONG_PREFIX ? MIN_LENGTH : LONG_PREFIX,
+      );
+      const lengths = this.#lengths.get(slot) ?? [];
+      if (!lengths.includes(spelling.length))
+        this.#lengths.set(slot, [...lengths, spelling.length]);
+      this.#mayBegin[slot] = 1;
     }
   }
 }

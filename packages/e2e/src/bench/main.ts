@@ -1,9 +1,15 @@
 import { availableParallelism, cpus } from 'node:os';
 import { StartedPortal } from '../startedPortal';
+import { benchLayers, largeProject } from './layers';
+import { benchReview } from './review';
 import { benchRuns } from './runs';
+import { benchView } from './view';
 
 const BENCHMARKS: Record<string, (portal: StartedPortal) => Promise<void>> = {
   runs: benchRuns,
+  review: benchReview,
+  view: benchView,
+  layers: benchLayers,
 };
 
 async function main(): Promise<void> {
@@ -22,7 +28,12 @@ async function main(): Promise<void> {
   const portal = await StartedPortal.create();
   try {
     // Only requests fetch, so that no poll gives a run a head start.
-    await portal.start({ strata: { git: { pollInterval: '1h' } } });
+    await portal.start({
+      strata: {
+        git: { pollInterval: '1h' },
+        projects: { ...largeProject(portal) },
+      },
+    });
     for (const name of wanted) await BENCHMARKS[name](portal);
   } finally {
     await portal.close();

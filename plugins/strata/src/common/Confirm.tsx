@@ -25,7 +25,13 @@ export interface ConfirmProps {
 export function Confirm(props: ConfirmProps): JSX.Element {
   const { action, onClose } = props;
   return (
-    <Dialog isOpen isDismissable width={560} onOpenChange={onClose}>
+    <Dialog
+      isOpen
+      isDismissable
+      width={560}
+      className={styles.readable}
+      onOpenChange={onClose}
+    >
       <DialogHeader>{props.title}</DialogHeader>
       <DialogBody>
         <div className={`${styles.stack} ${styles.wrap}`}>

@@ -4,6 +4,7 @@ import { signalApiRef } from '@backstage/plugin-signals-react';
 import { SIGNAL_CHANNEL } from '@strata/backstage-plugin-strata-common';
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { useEffect, useState, type ReactNode } from 'react';
+import styles from '../common/common.module.css';
 
 /** The first part of the key of every query whose answer can change. */
 export const LIVE = 'live';
@@ -68,7 +69,11 @@ export function LiveData({ children }: { children: ReactNode }): JSX.Element {
 
   return (
     <QueryClientProvider client={client}>
-      <div data-strata style={{ display: 'contents' }}>
+      <div
+        data-strata
+        className={styles.readable}
+        style={{ display: 'contents' }}
+      >
         {children}
       </div>
     </QueryClientProvider>

@@ -62,6 +62,7 @@ function Card(): JSX.Element {
           isOpen
           isDismissable
           width={1100}
+          className={styles.readable}
           onOpenChange={() => setRunId(undefined)}
         >
           <DialogHeader>Review</DialogHeader>
