@@ -56,6 +56,7 @@ const infrastructureTab = EntityContentBlueprint.make({
 const statusCard = EntityCardBlueprint.make({
   name: 'status',
   params: {
+    type: 'info',
     filter: isStrataAvailable,
     loader: () =>
       import('./entity/StatusCard').then(({ StatusCard }) => <StatusCard />),

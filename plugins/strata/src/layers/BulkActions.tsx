@@ -47,7 +47,7 @@ export function BulkActions({
     <>
       {selected.length > 0 && (
         <div
-          className={styles.row}
+          className={styles.actionBar}
           role="group"
           aria-label="With the selected layers"
         >

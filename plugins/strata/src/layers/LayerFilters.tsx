@@ -20,7 +20,7 @@ const FACET_NAMES: Record<LayerFacet, string> = {
   engineVersion: 'engine',
 };
 const SORT_NAMES: Record<LayerSort, string> = {
-  status: 'Most pressing first',
+  status: 'By urgency',
   name: 'By name',
   updated: 'Newest first',
 };

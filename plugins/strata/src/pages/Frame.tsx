@@ -13,7 +13,12 @@ export function Frame({
 }: HeaderProps & { children: ReactNode }): JSX.Element {
   return (
     <>
-      <Header {...header} />
+      {/* The key makes it measure its tabs again when a label grows. */}
+      <Header
+        key={header.tabs?.map(({ label }) => label.length).join()}
+        className={styles.header}
+        {...header}
+      />
       <Container pb="8">
         <div className={styles.stack}>{children}</div>
       </Container>

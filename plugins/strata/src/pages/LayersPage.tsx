@@ -52,10 +52,6 @@ export function LayersPage(): JSX.Element {
                   onSelect={status => url.set({ status })}
                 />
               )}
-              <BulkActions
-                selected={selected}
-                onDone={() => setTicked(new Set())}
-              />
               {items.length > 0 ? (
                 <LayerTable
                   layers={items}
@@ -68,6 +64,7 @@ export function LayersPage(): JSX.Element {
           )}
         </Loaded>
         <MoreRows query={query} />
+        <BulkActions selected={selected} onDone={() => setTicked(new Set())} />
       </Panel>
     </SectionFrame>
   );
