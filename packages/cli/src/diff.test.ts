@@ -73,7 +73,7 @@ Destructive changes in the root module
 Changes in the root module
 
   ~ update db.a[*]
-    The same for 2 instances, of which the first is shown:
+    The same for 2 instances, of which the first is shown (what does not change can differ):
       db.a[0]
       db.a[1]
     ~ note = "a" → "\\u001b[2J\\u009b"

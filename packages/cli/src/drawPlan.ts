@@ -9,7 +9,7 @@ import {
   diffLines,
   driftLabel,
   notesOn,
-  outputsNode,
+  namedBodies,
   verdictOn,
   visible,
   type DiffLine,
@@ -95,7 +95,7 @@ function* drawChanges(
           `The same for ${count(
             instances.length,
             'instance',
-          )}, of which the first is shown:`,
+          )}, of which the first is shown (what does not change can differ):`,
         );
         for (const instance of instances) notes.push(`  ${instance.address}`);
       }
@@ -115,8 +115,8 @@ export function* drawPlan(view: PlanView): Generator<string> {
   for (const notice of view.notices)
     yield `${paint('warning', `! ${inline(notice)}`)}\n`;
   yield* drawChanges(view.resources, changeLabel, true);
-  if (view.outputs.length > 0)
-    yield `\n${bold('Outputs')}\n\n${drawBody(outputsNode(view))}`;
+  for (const [title, body] of namedBodies(view))
+    yield `\n${bold(title)}\n\n${drawBody(body)}`;
 
   if (view.drift.length > 0) yield `\n${bold('Changed outside')}\n`;
   yield* drawChanges(

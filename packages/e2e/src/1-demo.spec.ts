@@ -1,4 +1,4 @@
-import { expect, test } from './__testUtils__/fixtures';
+import { expect, test } from './support/fixtures';
 
 // The specs share one portal. These come first, while the demo is as scripts/start leaves it.
 

@@ -1,5 +1,5 @@
 import { runReaches, until, type Cloud } from '@strata/test-support';
-import { expect, startPortal, test } from './__testUtils__/fixtures';
+import { expect, startPortal, test } from './support/fixtures';
 
 /** A resource that tells the cloud its size whenever it is made. */
 const server = (cloud: Cloud, size: string) =>

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { runReaches, until } from '@strata/test-support';
 import { ROOT } from './startedPortal';
-import { BACKEND_SECRET, expect, test } from './__testUtils__/fixtures';
+import { BACKEND_SECRET, expect, test } from './support/fixtures';
 
 test("a local-exec has none of the backend's powers", async ({
   portal,

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { runReaches } from '@strata/test-support';
-import { expect, test } from './__testUtils__/fixtures';
-import { applyLayer, planLayer } from './__testUtils__/layers';
+import { expect, test } from './support/fixtures';
+import { applyLayer, planLayer } from './support/layers';
 
 const MODULE =
   'variable "size" {}\nresource "terraform_data" "node" {\n count = 3\n input = var.size\n}';

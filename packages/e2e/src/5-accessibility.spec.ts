@@ -1,6 +1,6 @@
 import AxeBuilder from '@axe-core/playwright';
 import type { Page } from '@playwright/test';
-import { expect, test } from './__testUtils__/fixtures';
+import { expect, test } from './support/fixtures';
 
 /** What axe finds serious in our part of the page, and whether the page is wider than the window. */
 async function faultsOf(page: Page, within = '[data-strata]') {

@@ -53,7 +53,7 @@ export class JobLog {
   }
 
   know(secrets: Secrets): void {
-    this.#secrets = secrets.lineByLine();
+    this.#secrets = secrets;
   }
 
   /** From now on, keeps free text back until `release`. */

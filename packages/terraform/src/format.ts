@@ -1,5 +1,6 @@
 import {
   describeIssue,
+  isJsonObject,
   parseExactJson,
   type Json,
 } from '@strata/backstage-plugin-strata-common';
@@ -14,6 +15,14 @@ export function list<T extends z.ZodType>(item: T): z.ZodType<z.output<T>[]> {
     .array(item)
     .nullish()
     .transform(items => items ?? []);
+}
+
+/** An object as its entries. A record would drop one that is named `__proto__`. */
+export function entries<T>(value: z.ZodType<T>): z.ZodType<[string, T][]> {
+  return z.preprocess(
+    object => (isJsonObject(object) ? Object.entries(object) : object ?? []),
+    z.array(z.tuple([z.string(), value])),
+  );
 }
 
 /** Reads one of the engine's JSON documents. Errors never quote it, since it holds secrets. */

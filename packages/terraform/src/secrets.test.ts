@@ -47,11 +47,11 @@ describe('Secrets', () => {
     expect(knowing(...values).scrub(text)).toBe(expected);
   });
 
-  it('knows a short secret as a whole value, and each line of a long one in logs', () => {
+  it('knows a short secret as a whole value, and each line of a long one', () => {
     expect(knowing('abc').occurIn({ list: ['abc'] })).toBe(true);
-    expect(
-      knowing('first line\r\nsecond line').lineByLine().scrub('> second line'),
-    ).toBe('> (sensitive)');
+    expect(knowing('first line\r\nsecond line').scrub('> second line')).toBe(
+      '> (sensitive)',
+    );
   });
 
   it("finds a state's secrets by its own marks and by the plan's", () => {

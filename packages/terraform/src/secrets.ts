@@ -3,47 +3,70 @@ import {
   member,
   type Json,
 } from '@strata/backstage-plugin-strata-common';
+import { signature } from './diff/masks';
+import { MIN_LENGTH, Scrubber } from './scrubber';
 
-export const REDACTED = '(sensitive)';
+/** A line of a secret, or its base64 out of alignment, is distinctive from this length on. */
+const MIN_PART_LENGTH = 8;
 
-/** Shorter secrets occur in ordinary text by chance, so only whole values are matched to them. */
-const MIN_LENGTH = 4;
-const MIN_LINE_LENGTH = 8;
+/** These are in every sensitive map, and in everything else. */
+const COMMONPLACE = /^(.?|true|false|null)$/;
 
-/** Thousands of hexadecimal secrets use up every short prefix, so longer secrets are found by a longer one. */
-const LONG_PREFIX = 8;
-const SLOT_BITS = 22;
-
-function slotOf(text: string, start: number, length: number): number {
-  let hash = 0;
-  for (let at = start; at < start + length; at++)
-    hash = Math.imul(hash + text.charCodeAt(at), 0x9e3779b1);
-  return hash >>> (32 - SLOT_BITS);
+/** Inside a longer base64 text a secret starts at one of three offsets, and shares its end digits with its neighbours. */
+function base64Cores(secret: string): string[] {
+  return [0, 1, 2].map(offset => {
+    const bytes = Buffer.from(' '.repeat(offset) + secret);
+    return bytes
+      .toString('base64')
+      .slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
 }
 
 /** The ways in which the engine's functions and providers commonly respell a value. */
-function spellings(secret: string): string[] {
+function spellings(secret: string): Set<string> {
   const json = JSON.stringify(secret).slice(1, -1);
   const goJson = json.replace(
     /[<>&\u2028\u2029]/g,
     character => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
   const query = new URLSearchParams({ v: secret }).toString().slice(2);
-  const base64 = Buffer.from(secret).toString('base64');
-  return [secret, secret.trim(), json, goJson, query, base64];
+  // YAML indents each line, and a provisioner's output arrives line by line.
+  const lines = secret
+    .split('\n')
+    .map(line => line.trim())
+    .filter(line => line.length >= MIN_PART_LENGTH);
+  return new Set([
+    ...[
+      secret,
+      secret.trim(),
+      json,
+      goJson,
+      query,
+      query.replaceAll('+', '%20'),
+      Buffer.from(secret).toString('base64'),
+    ],
+    ...(secret.length >= MIN_PART_LENGTH
+      ? [...lines, ...base64Cores(secret)]
+      : []),
+  ]);
+}
+
+/** Tells most objects apart without reading their values. */
+function outline(value: object): string {
+  return Object.keys(value).sort().join();
 }
 
 /**
  * Values known to be secret. The engine's masks miss a secret that was copied
- * into another attribute, so text is also scrubbed by value.
+ * into another attribute, so values are also hidden for what they are.
  */
 export class Secrets {
   readonly #values = new Set<string>();
-  readonly #spellings = new Set<string>();
-  /** The lengths of the spellings that begin alike. Scrubbing looks each position up here, which keeps it linear. */
-  readonly #lengths = new Map<number, number[]>();
-  /** Answers most of those lookups without the map. */
-  readonly #mayBegin = new Uint8Array(2 ** SLOT_BITS);
+  readonly #scrubber = new Scrubber();
+  /** Sensitive objects, whose keys are secret too: signatures by outline. */
+  readonly #objects = new Map<string, Set<string>>();
+  /** Sensitive numbers, with the names of their attributes. A small one means nothing without. */
+  readonly #numbers = new Set<string>();
 
   /** Adds every string and number in the value. */
   add(value: Json | undefined): void {
@@ -57,99 +80,70 @@ export class Secrets {
     }
   }
 
-  /** Adds the parts of the value that one of the engine's masks marks. */
-  addMasked(value: Json | undefined, mask: Json | undefined): void {
-    if (mask === true) this.add(value);
-    else if (Array.isArray(mask) || isJsonObject(mask)) {
-      for (const [key, child] of Object.entries(mask)) {
-        this.addMasked(member(value, key), child);
-      }
+  /** Adds a value that is sensitive as a whole, under the name of its attribute. */
+  addWhole(value: Json | undefined, name = ''): void {
+    this.add(value);
+    if (typeof value === 'number') this.#numbers.add(`${name}=${value}`);
+    if (isJsonObject(value) && outline(value) !== '') {
+      const alike = this.#objects.get(outline(value)) ?? new Set();
+      this.#objects.set(outline(value), alike.add(signature(value)));
     }
   }
 
-  /** The secrets themselves, for another `Secrets` to `add`. */
+  /** Adds the parts of the value that one of the engine's masks marks. */
+  addMasked(value: Json | undefined, mask: Json | undefined, name = ''): void {
+    if (mask === true) this.addWhole(value, name);
+    else if (Array.isArray(mask) || isJsonObject(mask)) {
+      for (const [key, child] of Object.entries(mask))
+        this.addMasked(
+          member(value, key),
+          child,
+          Array.isArray(mask) ? '' : key,
+        );
+    }
+  }
+
+  /** The secret strings and numbers, for another `Secrets` to `add`. */
   reveal(): string[] {
     return [...this.#values];
   }
 
-  /** A copy that also knows each line of a secret, for output that arrives line by line. */
-  lineByLine(): Secrets {
-    const copy = new Secrets();
-    for (const value of this.#values) {
-      copy.add(value);
-      copy.add(
-        value
-          .split('\n')
-          .map(line => line.trim())
-          .filter(line => line.length >= MIN_LINE_LENGTH),
-      );
-    }
-    return copy;
-  }
-
-  /** Whether the text as a whole is a secret. */
-  is(text: string): boolean {
-    return this.#values.has(text) || this.#spellings.has(text);
+  /** Whether the value as a whole, under this attribute name, is a secret. */
+  is(value: Json | undefined, name?: string): boolean {
+    if (typeof value === 'string')
+      return this.#values.has(value) || this.#scrubber.has(value);
+    if (
+      typeof value === 'number' &&
+      name &&
+      this.#numbers.has(`${name}=${value}`)
+    )
+      return true;
+    if (typeof value === 'number' || JSON.isRawJSON(value))
+      return this.#scrubber.has(JSON.stringify(value));
+    if (!isJsonObject(value) || this.#objects.size === 0) return false;
+    return this.#objects.get(outline(value))?.has(signature(value)) ?? false;
   }
 
   /** Whether a secret occurs anywhere in the value. */
-  occurIn(value: Json | undefined): boolean {
-    if (Array.isArray(value) || isJsonObject(value)) {
-      return Object.entries(value).some(
-        ([key, child]) => this.scrub(key) !== key || this.occurIn(child),
-      );
-    }
-    if (value === undefined || value === null || typeof value === 'boolean') {
-      return false;
-    }
-    const text = typeof value === 'string' ? value : JSON.stringify(value);
+  occurIn(value: Json | undefined, name?: string): boolean {
+    if (this.is(value, name)) return true;
+    if (typeof value === 'string') return this.scrub(value) !== value;
     return (
-      (typeof value === 'string' && this.is(text)) || this.scrub(text) !== text
+      (Array.isArray(value) || isJsonObject(value)) &&
+      Object.entries(value).some(
+        ([key, child]) => this.scrub(key) !== key || this.occurIn(child, key),
+      )
     );
   }
 
   scrub(text: string): string {
-    if (this.#lengths.size === 0) return text;
-    let result = '';
-    let doneUpTo = 0;
-    for (let start = 0; start + MIN_LENGTH <= text.length; start++) {
-      const length = Math.max(
-        this.#longestAt(text, start, MIN_LENGTH),
-        this.#longestAt(text, start, LONG_PREFIX),
-      );
-      if (length === 0 || start + length <= doneUpTo) continue;
-      // Overlapping secrets become one mark, so that no tail of either is left.
-      if (start >= doneUpTo) result += text.slice(doneUpTo, start) + REDACTED;
-      doneUpTo = start + length;
-    }
-    return result + text.slice(doneUpTo);
-  }
-
-  #longestAt(text: string, start: number, prefixLength: number): number {
-    if (start + prefixLength > text.length) return 0;
-    const slot = slotOf(text, start, prefixLength);
-    if (!this.#mayBegin[slot]) return 0;
-    const fits = (length: number): boolean =>
-      start + length <= text.length &&
-      this.#spellings.has(text.slice(start, start + length));
-    return Math.max(0, ...(this.#lengths.get(slot) ?? []).filter(fits));
+    return this.#scrubber.scrub(text);
   }
 
   #addText(secret: string): void {
-    if (secret === '' || this.#values.has(secret)) return;
+    if (COMMONPLACE.test(secret) || this.#values.has(secret)) return;
     this.#values.add(secret);
     if (secret.trim().length < MIN_LENGTH) return;
-    for (const spelling of new Set(spellings(secret))) {
-      this.#spellings.add(spelling);
-      const slot = slotOf(
-        spelling,
-        0,
-        spelling.length < LONG_PREFIX ? MIN_LENGTH : LONG_PREFIX,
-      );
-      const lengths = this.#lengths.get(slot) ?? [];
-      if (!lengths.includes(spelling.length))
-        this.#lengths.set(slot, [...lengths, spelling.length]);
-      this.#mayBegin[slot] = 1;
-    }
+    for (const spelling of spellings(secret)) this.#scrubber.add(spelling);
   }
 }

@@ -115,7 +115,8 @@ export function addStateSecrets(
           if (next === undefined) break;
           value = next;
         }
-        if (value !== attributes) secrets.add(value);
+        if (value !== attributes)
+          secrets.addWhole(value, String(path.at(-1)?.value));
       }
     }
   }

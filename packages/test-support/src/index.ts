@@ -3,3 +3,4 @@ export * from './gitRepository';
 export * from './postgres';
 export * from './system';
 export * from './waiting';
+export * from './gitServer';

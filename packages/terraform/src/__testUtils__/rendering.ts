@@ -1,6 +1,6 @@
 import {
   diffLines,
-  outputsNode,
+  namedBodies,
   resourceKey,
   type DiffNode,
   type PlanView,
@@ -71,7 +71,10 @@ export function readView(view: PlanView): Reading {
     };
   }
   if (view.outputs.length > 0)
-    changes.outputs = { action: 'none', values: balanceOf(outputsNode(view)) };
+    changes.outputs = {
+      action: 'none',
+      values: balanceOf(namedBodies(view).at(-1)![1]),
+    };
   return {
     totals: { add, change, destroy, forget, import: imported },
     changes,

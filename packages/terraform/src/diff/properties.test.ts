@@ -12,7 +12,6 @@ import { diffValue } from './valueDiff';
 const RUNS = { seed: 20270102, numRuns: 3000 };
 const context = {
   secrets: new Secrets(),
-  forcing: [],
   depth: 1,
   showAll: false,
   keepsNulls: true,

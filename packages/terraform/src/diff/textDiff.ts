@@ -33,21 +33,22 @@ function fromFirstDifference(before: string, after: string): [string, string] {
 }
 
 /** A final newline yields an empty last line, unless both sides have one. */
-function toLines(texts: (string | undefined)[]): string[][] {
-  const terminated = texts.every(text => text?.endsWith('\n') ?? true);
-  return texts.map(
-    text => (terminated ? text?.slice(0, -1) : text)?.split('\n') ?? [],
-  );
+function toLines(text: string | undefined, isTerminated: boolean): string[] {
+  return text?.split('\n').slice(0, isTerminated ? -1 : undefined) ?? [];
 }
 
-/** Two scrubbed strings: line by line if either has several, and else side by side. */
+/**
+ * Two strings: line by line if either has several, and else side by side. The
+ * raw lines are compared and the scrubbed ones shown, so that hiding loses no change.
+ */
 export function diffText(
   action: DiffAction,
-  before: string | undefined,
-  after: string | undefined,
+  raw: (string | undefined)[],
+  scrubbed: (string | undefined)[],
   showAll: boolean,
 ): DiffNode {
-  if (![before, after].some(text => text?.trimEnd().includes('\n'))) {
+  const [before, after] = scrubbed;
+  if (!raw.some(text => text?.trimEnd().includes('\n'))) {
     const [old, next] =
       action === 'change'
         ? fromFirstDifference(before ?? '', after ?? '')
@@ -57,20 +58,29 @@ export function diffText(
     return { kind: 'value', action, before: quoted(old), after: quoted(next) };
   }
 
-  const [old, next] = toLines([before, after]);
+  const isTerminated = raw.every(text => text?.endsWith('\n') ?? true);
+  const [[rawOld, rawNext], [old, next]] = [raw, scrubbed].map(texts =>
+    texts.map(text => toLines(text, isTerminated)),
+  );
   const line = (lineAction: TextLine['action'], text: string): TextLine => ({
     kind: 'line',
     action: lineAction,
     text: cut(text),
   });
-  const lines = align(old, next).flatMap(stretch =>
-    stretch.same
-      ? [line('same', next[stretch.after])]
-      : [
-          ...stretch.removed.map(index => line('remove', old[index])),
-          ...stretch.added.map(index => line('add', next[index])),
-        ],
-  );
+  const lines = align(rawOld, rawNext).flatMap(stretch => {
+    if (stretch.same) return [line('same', next[stretch.after])];
+    const [removed, added] = [
+      stretch.removed.map(index => old[index]),
+      stretch.added.map(index => next[index]),
+    ];
+    for (let at = 0; at < Math.min(removed.length, added.length); at++) {
+      [removed[at], added[at]] = fromFirstDifference(removed[at], added[at]);
+    }
+    return [
+      ...removed.map(text => line('remove', text)),
+      ...added.map(text => line('add', text)),
+    ];
+  });
   return {
     kind: 'text',
     action,

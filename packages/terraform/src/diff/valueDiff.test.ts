@@ -163,6 +163,17 @@ describe('the diff of an attribute', () => {
     );
   });
 
+  it('shows the change at the end of a very long line', () => {
+    const lines = diff(
+      `a\n${'x'.repeat(20_000)}safe`,
+      `a\n${'x'.repeat(20_000)}evil`,
+    );
+    expect(lines.slice(2, 4).map(line => line.slice(-5))).toEqual([
+      'xsafe',
+      'xevil',
+    ]);
+  });
+
   it('aligns long lists that differ in many places, and says where it cuts nesting', () => {
     const lines = diff(
       range(5000),

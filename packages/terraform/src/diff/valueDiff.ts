@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   isJsonObject,
   isShallow,
@@ -7,22 +8,26 @@ import {
   type DiffNode,
   type Json,
 } from '@strata/backstage-plugin-strata-common';
-import type { Path } from '../plan/planJson';
 import type { Secrets } from '../secrets';
 import { foldUnchanged } from './align';
 import { pairItems } from './listPairs';
 import { child, marksAny, signature, type Side } from './masks';
+import type { PathTree } from './pathTree';
 import { diffText } from './textDiff';
 
 const MAX_DEPTH = 48;
 
 /** Attributes that tell a reviewer which object this is, shown even when unchanged. */
-const LANDMARKS = new Set(['id', 'name', 'tags']);
+const LANDMARKS = new Set(['id', 'name', 'tags', 'Sid']);
 
 export interface DiffContext {
   secrets: Secrets;
   /** What is left, at this node, of the paths that force a replacement. */
-  forcing: Path[];
+  forcing?: PathTree;
+  /** Below a list or in a JSON string, where only its other members say which object this is. */
+  isAnonymous?: boolean;
+  /** Of the attribute that holds the value. */
+  name?: string;
   depth: number;
   /** Fold nothing. */
   showAll: boolean;
@@ -32,15 +37,12 @@ export interface DiffContext {
 
 function descend(
   context: DiffContext,
-  ...keys: (string | number | undefined)[]
+  key?: string | number,
+  otherKey = key,
 ): DiffContext {
-  const forcing = context.forcing
-    .filter(path =>
-      keys.some(key => key !== undefined && String(key) === String(path[0])),
-    )
-    .filter(path => path.length > 0)
-    .map(path => path.slice(1));
-  return { ...context, forcing, depth: context.depth + 1 };
+  const children = context.forcing?.children;
+  const forcing = children?.get(String(key)) ?? children?.get(String(otherKey));
+  return { ...context, forcing, name: undefined, depth: context.depth + 1 };
 }
 
 function actionOf(
@@ -64,7 +66,10 @@ function compareWhole(before: Side, after: Side): DiffAction {
 }
 
 /** Compares first and hides after, so that the view still says whether the value changed. */
-function diffSensitive(before: Side, after: Side): DiffNode {
+function diffSensitive(
+  before: Side,
+  after: Side,
+): DiffNode & { kind: 'sensitive' } {
   const action = compareWhole(before, after);
   const [was, is] = [before.sensitive === true, after.sensitive === true];
   if (action === 'same' && was !== is) {
@@ -110,10 +115,11 @@ function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
   );
   const onBothSides = before.value !== undefined && after.value !== undefined;
   const entries: DiffEntry[] = [];
+  const surroundings: Json[] = [];
   let unchanged = 0;
   for (const key of [...keys].sort()) {
     const [old, next] = [child(before, key), child(after, key)];
-    const inner = descend(context, key);
+    const inner = { ...descend(context, key), name: key };
     if (key === 'tags') inner.showAll = true;
     // A map that gains or loses a key changes, even if the key's value is null.
     const node =
@@ -122,6 +128,12 @@ function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
         ? diffValue(old, next, inner)
         : undefined);
     if (!node) continue;
+    if (
+      context.isAnonymous &&
+      node.action === 'same' &&
+      !marksAny(next.sensitive)
+    )
+      surroundings.push({ [key]: next.value ?? null });
     if (node.action === 'same' && !context.showAll && !LANDMARKS.has(key))
       unchanged++;
     // A resource's own attribute names come from its schema. Deeper keys can be data.
@@ -134,7 +146,15 @@ function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
   const action = actionOf(before, after, () =>
     entries.some(({ node }) => node.action !== 'same'),
   );
-  return { kind: 'object', action, entries, unchanged };
+  const known =
+    action === 'change'
+      ? surroundings.filter(value => !context.secrets.occurIn(value))
+      : [];
+  const identity =
+    known.length > 0
+      ? hash('sha256', signature(known), 'base64url').slice(0, 16)
+      : undefined;
+  return { kind: 'object', action, entries, unchanged, identity };
 }
 
 function diffList(before: Side, after: Side, context: DiffContext): DiffNode {
@@ -143,7 +163,7 @@ function diffList(before: Side, after: Side, context: DiffContext): DiffNode {
     diffValue(
       pair.before === undefined ? {} : child(before, pair.before),
       pair.after === undefined ? {} : child(after, pair.after),
-      descend(context, pair.before, pair.after),
+      { ...descend(context, pair.before, pair.after), isAnonymous: true },
     ),
   );
   return {
@@ -173,10 +193,8 @@ function diffString(before: Side, after: Side, context: DiffContext): DiffNode {
     typeof value === 'string' ? value : undefined,
   );
   const [old, next] = texts.map(text => text && secrets.scrub(text));
-  const onlySecretsDiffer = action === 'change' && old === next;
-  if (onlySecretsDiffer || texts.some(text => text && secrets.is(text))) {
-    return { kind: 'sensitive', action };
-  }
+  if (action === 'change' && old === next)
+    return { kind: 'sensitive', action, isCopy: true };
 
   // A secret that spans the JSON's structure leaves text that no longer parses.
   const isJson = [old, next].every(
@@ -189,6 +207,7 @@ function diffString(before: Side, after: Side, context: DiffContext): DiffNode {
     const value = diffValue(oldJson, nextJson, {
       ...descend(context),
       keepsNulls: true,
+      isAnonymous: true,
     });
     const formattingOnly = action === 'change' && value.action === 'same';
     return {
@@ -198,18 +217,11 @@ function diffString(before: Side, after: Side, context: DiffContext): DiffNode {
       formattingOnly: formattingOnly || undefined,
     };
   }
-  return diffText(action, old, next, context.showAll);
+  return diffText(action, texts, [old, next], context.showAll);
 }
 
-function diffScalar(
-  before: Side,
-  after: Side,
-  { secrets }: DiffContext,
-): DiffNode {
+function diffScalar(before: Side, after: Side): DiffNode {
   const action = compareWhole(before, after);
-  if (secrets.occurIn(before.value) || secrets.occurIn(after.value)) {
-    return { kind: 'sensitive', action };
-  }
   return {
     kind: 'value',
     action,
@@ -230,11 +242,16 @@ function differFor({ value }: Side): Differ | undefined {
 function diffShape(before: Side, after: Side, context: DiffContext): DiffNode {
   if (before.sensitive === true || after.sensitive === true)
     return diffSensitive(before, after);
+  if (
+    [before, after].some(({ value }) => context.secrets.is(value, context.name))
+  ) {
+    return { ...diffSensitive(before, after), isCopy: true };
+  }
   if (context.depth > MAX_DEPTH)
     return { kind: 'cut', action: compareWhole(before, after) };
 
   // Each side alone keeps the other's mask: sensitive on either side hides both.
-  const unforced = { ...context, forcing: [] };
+  const unforced = { ...context, forcing: undefined };
   const removal = (): DiffNode =>
     diffShape(before, { sensitive: after.sensitive }, unforced);
   if (after.unknown === true) {
@@ -267,9 +284,7 @@ export function diffValue(
 ): DiffNode {
   const node = diffShape(before, after, context);
   const hasChildren = node.kind === 'object' || node.kind === 'list';
-  const forces = context.forcing.some(
-    path => path.length === 0 || !hasChildren,
-  );
+  const forces = context.forcing && (context.forcing.ends || !hasChildren);
   if (forces && node.action !== 'same') node.forcesReplacement = true;
   return node;
 }

@@ -1,16 +1,19 @@
-import { hash } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import {
   essence,
+  otherPartsOf,
   type PlanView,
   type ResourceChange,
 } from '@strata/backstage-plugin-strata-common';
+import { REDACTED } from '../scrubber';
 
 // These are made from the redacted view, so they tell nothing of a secret.
 
-export function resourceFingerprint(
+export function withFingerprint(
   resource: Omit<ResourceChange, 'fingerprint'>,
-): string {
+): ResourceChange {
   const {
+    address,
     type,
     action,
     createsFirst,
@@ -23,7 +26,7 @@ export function resourceFingerprint(
   } = resource;
   // Whatever an object holds, destroying it is the same act.
   const change = action === 'delete' ? null : essence(diff);
-  const facts = [
+  const facts = JSON.stringify([
     type,
     action,
     createsFirst,
@@ -33,26 +36,21 @@ export function resourceFingerprint(
     cause,
     forcedBy,
     change,
-  ];
-  return hash('sha256', JSON.stringify(facts), 'base64url').slice(0, 22);
+  ]);
+  const isOpaque =
+    (address + facts).includes(REDACTED) || facts.includes('"isCopy":true');
+  return {
+    ...resource,
+    opaque: isOpaque || undefined,
+    fingerprint: hash('sha256', facts, 'base64url').slice(0, 22),
+  };
 }
 
 /** Equal for two plans if reading one tells a reviewer what the other does. */
 export function changesDigest(view: PlanView): string {
-  const byAddress = (resources: ResourceChange[]): string[] =>
-    resources
-      .map(({ address, fingerprint }) => `${address} ${fingerprint}`)
-      .sort();
-  return hash(
-    'sha256',
-    JSON.stringify([
-      byAddress(view.resources),
-      byAddress(view.drift.filter(({ relevant }) => relevant)),
-      view.outputs.map(({ key, node }) => [key, essence(node)]),
-      view.checks.filter(
-        ({ status }) => status === 'fail' || status === 'error',
-      ),
-      view.notices,
-    ]),
+  const changes = view.resources.map(
+    ({ address, fingerprint, opaque }) =>
+      `${address} ${opaque ? randomUUID() : fingerprint}`,
   );
+  return hash('sha256', JSON.stringify([changes.sort(), otherPartsOf(view)]));
 }

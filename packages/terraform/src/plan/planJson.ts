@@ -1,6 +1,6 @@
 import type { Json } from '@strata/backstage-plugin-strata-common';
 import * as z from 'zod';
-import { json, list, readDocument } from '../format';
+import { entries, json, list, readDocument } from '../format';
 
 const step = z.union([z.string(), z.number()]);
 
@@ -14,7 +14,7 @@ const changeSchema = z.object({
   before_sensitive: json,
   after_sensitive: json,
   replace_paths: list(z.array(z.unknown()).transform(toPath)),
-  importing: z.object({ id: z.string().optional() }).nullish(),
+  importing: z.object({ id: z.string().optional(), identity: json }).nullish(),
 });
 
 /** A step into a set is the element itself, which no diff row is named by. */
@@ -125,7 +125,7 @@ const planSchema = z.object({
     .optional(),
   resource_changes: list(resourceChangeSchema),
   resource_drift: list(resourceChangeSchema),
-  output_changes: z.record(z.string(), changeSchema).default({}),
+  output_changes: entries(changeSchema),
   relevant_attributes: list(
     z.object({
       resource: z.string(),
@@ -149,6 +149,7 @@ const planSchema = z.object({
       address: z.string(),
       config_values: json,
       config_sensitive: json,
+      config_unknown: json,
     }),
   ),
   deferred_action_invocations: list(z.unknown()),

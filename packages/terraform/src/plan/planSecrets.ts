@@ -22,7 +22,7 @@ function allChanges(plan: PlanJson): Change[] {
     ...plan.deferred_changes.map(deferred => deferred.resource_change),
   ]
     .map(resource => resource.change)
-    .concat(Object.values(plan.output_changes));
+    .concat(plan.output_changes.map(([, change]) => change));
 }
 
 /** Follows literals and variables that are passed on as they are, down to the variables that are sensitive. */
@@ -102,7 +102,7 @@ export function plannedMasks(plan: PlanJson): [string, Json][] {
 /** The outputs as they are before the plan, hidden already if the plan makes them sensitive. */
 export function planOutputs(plan: PlanJson, secrets: Secrets): Outputs {
   return toOutputs(
-    Object.entries(plan.output_changes).map(([name, change]) => ({
+    plan.output_changes.map(([name, change]) => ({
       name,
       value: change.before,
       sensitive:

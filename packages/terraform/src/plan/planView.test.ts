@@ -202,3 +202,96 @@ describe('toPlanView', () => {
     expect(() => readPlan(text)).toThrow(message);
   });
 });
+
+describe('copies of secrets', () => {
+  const withSecret = (
+    secret: unknown,
+    before: unknown,
+    after: unknown,
+    key = 'secret',
+  ) =>
+    viewOf({
+      resource_changes: [
+        resource({ before: { a: before }, after: { a: after } }),
+        resource({
+          actions: ['no-op'],
+          after: { [key]: secret },
+          after_sensitive: { [key]: true },
+        }),
+      ],
+    }).resources[0];
+  const pem = 'first line of the key\nsecond line of the key';
+
+  it.each<[string, unknown, unknown, RegExp]>([
+    ['indented', pem, `key: |\n  ${pem.replace('\n', '\n  ')}`, /of the key/],
+    ['percent-encoded', 'pass word', 'db://u:pass%20word@h', /word/],
+    [
+      'an object with secret keys',
+      { 'alice@example.test': true },
+      { m: { 'alice@example.test': true } },
+      /alice/,
+    ],
+    ['a small number under its name', 731, { secret: 731 }, /731/],
+  ])('hides one that is %s', (_, secret, copy, trace) => {
+    expect(JSON.stringify(withSecret(secret, null, copy).diff)).not.toMatch(
+      trace,
+    );
+  });
+
+  it.each(['', 'a', 'ab'])('hides one inside base64, after %j', prefix => {
+    const { diff } = withSecret(
+      'a-long-password',
+      null,
+      btoa(`${prefix}a-long-password and more`),
+    );
+    expect(draw(diff)[0]).toMatch(/^\+ a = "\w{0,3}\(sensitive\)\S{10,16}"$/);
+  });
+
+  it('still shows that a line with one changed, and leaves commonplace values alone', () => {
+    expect(
+      draw(
+        withSecret(['old-pw', 'new-pw'], 'a\npw=old-pw', 'b\npw=new-pw').diff,
+      ),
+    ).toEqual([
+      ...[
+        '~ a = <<EOT',
+        '-  a',
+        '-  pw=(sensitive)',
+        '+  b',
+        '+  pw=(sensitive)',
+        '  EOT',
+      ],
+    ]);
+    expect(draw(withSecret({ on: 'true', n: '0' }, 'true', '0').diff)).toEqual([
+      '~ a = "true" -> "0"',
+    ]);
+  });
+});
+
+it("draws an action's arguments, an import's identity, and an output of any name", () => {
+  const view = viewOf({
+    action_invocations: [
+      {
+        address: 'action.a.b',
+        config_values: { fn: 'drop', key: 'k' },
+        config_sensitive: { key: true },
+        config_unknown: { at: true },
+      },
+    ],
+    resource_changes: [
+      doing(['no-op'], {}, { importing: { identity: { name: 'n' } } }),
+    ],
+    output_changes: JSON.parse(
+      '{"__proto__":{"actions":["create"],"after":1}}',
+    ),
+  });
+  expect(draw(view.invocations[0].node)).toEqual([
+    '+ at = (known after apply)',
+    '+ fn = "drop"',
+    '+ key = (sensitive)',
+  ]);
+  expect([view.resources[0].imported, view.outputs[0].key]).toEqual([
+    { id: '{"name":"n"}' },
+    '__proto__',
+  ]);
+});

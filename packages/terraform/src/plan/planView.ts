@@ -2,14 +2,16 @@ import {
   count,
   PLAN_VIEW_VERSION,
   type CheckResult,
+  resourceKey,
   type DiffEntry,
+  type DiffNode,
   type DriftChange,
   type PlanSummary,
   type PlanView,
   type ResourceAction,
   type ResourceChange,
 } from '@strata/backstage-plugin-strata-common';
-import { child, marksAny, signature } from '../diff/masks';
+import { child, marksAny, signature, type Side } from '../diff/masks';
 import { diffValue } from '../diff/valueDiff';
 import type { Secrets } from '../secrets';
 import type { Path, PlanJson, ResourceChangeJson } from './planJson';
@@ -70,8 +72,51 @@ function summarise(resources: ResourceChange[]): PlanSummary {
   };
 }
 
+function diffNamed(
+  before: Side,
+  after: Side,
+  secrets: Secrets,
+  keepsNulls: boolean,
+): DiffNode {
+  return diffValue(before, after, {
+    secrets,
+    depth: 1,
+    showAll: false,
+    keepsNulls,
+  });
+}
+
+function invocations(plan: PlanJson, secrets: Secrets): DiffEntry[] {
+  return plan.action_invocations.map(
+    ({ address, config_values, config_sensitive, config_unknown }) => ({
+      key: scrubAddress(address, secrets),
+      node: diffNamed(
+        {},
+        {
+          value: config_values ?? {},
+          sensitive: config_sensitive,
+          unknown: config_unknown,
+        },
+        secrets,
+        false,
+      ),
+    }),
+  );
+}
+
+/** Hiding a secret in an instance key can make two addresses one. */
+function numberLookalikes(resources: ResourceChange[]): void {
+  const seen = new Map<string, number>();
+  for (const resource of resources.filter(({ opaque }) => opaque)) {
+    const key = resourceKey(resource);
+    const ordinal = (seen.get(key) ?? 0) + 1;
+    seen.set(key, ordinal);
+    if (ordinal > 1) resource.ordinal = ordinal;
+  }
+}
+
 function outputChanges(plan: PlanJson, secrets: Secrets): DiffEntry[] {
-  return Object.entries(plan.output_changes)
+  return plan.output_changes
     .filter(([, change]) => actionOf(change) !== 'none')
     .map(([key, change]) => {
       const [before, after] = sidesOf(change);
@@ -80,14 +125,7 @@ function outputChanges(plan: PlanJson, secrets: Secrets): DiffEntry[] {
       after.sensitive = marksAny(after.sensitive);
       if (before.value === undefined && after.unknown !== true)
         after.value ??= null;
-      const context = {
-        secrets,
-        forcing: [],
-        depth: 1,
-        showAll: false,
-        keepsNulls: true,
-      };
-      return { key, node: diffValue(before, after, context) };
+      return { key, node: diffNamed(before, after, secrets, true) };
     });
 }
 
@@ -102,6 +140,10 @@ function driftChanges(
     used.set(resource, paths);
     paths.push(attribute);
   }
+  // A change of the resource itself may be there only to undo its drift.
+  const changing = new Set(
+    plan.resource_changes.filter(isShown).map(({ address }) => address),
+  );
   return plan.resource_drift.filter(isShown).map(resource => {
     const [before, after] = sidesOf(resource.change);
     const differsAt = (path: Path): boolean =>
@@ -110,7 +152,9 @@ function driftChanges(
     return {
       ...toResourceChange(resource, secrets),
       relevant:
-        showAll || (used.get(resource.address)?.some(differsAt) ?? false),
+        showAll ||
+        changing.has(resource.address) ||
+        (used.get(resource.address)?.some(differsAt) ?? false),
     };
   });
 }
@@ -139,6 +183,15 @@ function notices(
       `The plan's format, ${plan.format_version}, is newer than Strata knows. Some of it may not be shown.`,
     );
   }
+  const mayBeRefreshOnly =
+    plan.applyable === undefined &&
+    plan.resource_changes.length === 0 &&
+    plan.resource_drift.length > 0;
+  if (mayBeRefreshOnly && !plan.errored && !isRefreshOnly(plan)) {
+    found.push(
+      'If this plan is refresh-only, applying it drops from the state what was deleted outside.',
+    );
+  }
   if (!plan.complete && !plan.errored) {
     found.push(
       'The plan is incomplete: another plan will be needed after it is applied.',
@@ -157,7 +210,7 @@ function notices(
       `Applying invokes ${scrubAddress(
         address,
         secrets,
-      )}, whose effects no diff shows.`,
+      )}, whose effects go beyond the resources listed.`,
     );
   }
   if (plan.deferred_action_invocations.length > 0) {
@@ -187,6 +240,7 @@ export function toPlanView(
     .filter(isShown)
     .map(resource => toResourceChange(resource, secrets))
     .sort((a, b) => BY_DANGER.indexOf(a.action) - BY_DANGER.indexOf(b.action));
+  numberLookalikes(resources);
   const outputs = outputChanges(plan, secrets);
   const refreshOnly = isRefreshOnly(plan);
   return {
@@ -200,6 +254,7 @@ export function toPlanView(
     summary: summarise(resources),
     resources,
     outputs,
+    invocations: invocations(plan, secrets),
     drift: driftChanges(plan, secrets, refreshOnly),
     checks: checkResults(plan, secrets),
     notices: notices(plan, resources, secrets),

@@ -98,6 +98,28 @@ describe('reading a plan', () => {
       planOf(resize('t.a', 3)),
       planOf(resize('t.b', 2)),
       planOf(resize('t.a', 2), destroy('t.b')),
+      ...['10.0.0.0/8', '0.0.0.0/0'].map(from =>
+        planOf(
+          resource({
+            before: { rules: [{ port: 443, from: [from] }] },
+            after: { rules: [{ port: 22, from: [from] }] },
+          }),
+        ),
+      ),
+      ...['prod', 'staging'].map(key =>
+        viewOf({
+          resource_changes: [destroy(`t.db["${key}"]`)],
+          prior_state: {
+            values: { outputs: { o: { sensitive: true, value: key } } },
+          },
+        }),
+      ),
+      viewOf({
+        resource_changes: [resize('t.a', 2)],
+        action_invocations: [
+          { address: 'action.a.b', config_values: { fn: 'drop' } },
+        ],
+      }),
       planOf(long('a')),
       planOf(long('b')),
       viewOf({

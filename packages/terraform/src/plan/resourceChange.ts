@@ -4,9 +4,10 @@ import type {
   ResourceChange,
 } from '@strata/backstage-plugin-strata-common';
 import { child, type Side } from '../diff/masks';
+import { toPathTree } from '../diff/pathTree';
 import { diffValue } from '../diff/valueDiff';
 import type { Secrets } from '../secrets';
-import { resourceFingerprint } from './fingerprint';
+import { withFingerprint } from './fingerprint';
 import { describeCause } from './causes';
 import type { Change, Path, ResourceChangeJson } from './planJson';
 
@@ -76,7 +77,7 @@ function diffBody(change: Change, secrets: Secrets): DiffNode {
   }
   return diffValue(before, after, {
     secrets,
-    forcing: change.replace_paths,
+    forcing: toPathTree(change.replace_paths),
     depth: 0,
     showAll: Boolean(change.importing),
     keepsNulls: false,
@@ -95,7 +96,9 @@ export function toResourceChange(
     change.replace_paths.map(path => describePath(path, change, secrets)),
   );
   forcedBy.delete('');
-  const described: Omit<ResourceChange, 'fingerprint'> = {
+  const { id, identity } = change.importing ?? {};
+  const importId = id || (identity ? JSON.stringify(identity) : undefined);
+  return withFingerprint({
     address: scrubAddress(resource.address, secrets),
     module: address(resource.module_address),
     type: resource.type,
@@ -107,7 +110,7 @@ export function toResourceChange(
       ? address(resource.previous_address)
       : undefined,
     imported: change.importing
-      ? { id: change.importing.id && secrets.scrub(change.importing.id) }
+      ? { id: importId && secrets.scrub(importId) }
       : undefined,
     cause:
       action === 'unrecognised'
@@ -115,6 +118,5 @@ export function toResourceChange(
         : describeCause(resource),
     forcedBy: forcedBy.size > 0 ? [...forcedBy] : undefined,
     diff: diffBody(change, secrets),
-  };
-  return { ...described, fingerprint: resourceFingerprint(described) };
+  });
 }

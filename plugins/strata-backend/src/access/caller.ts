@@ -29,12 +29,22 @@ import {
   type LayerFilter,
   type LayerResource,
 } from './permissionRules';
-import { hasProjectRight, hasRight, type Refs } from './rights';
+import {
+  hasProjectRight,
+  hasRight,
+  unmetApprovers,
+  type GuardedLayer,
+  type Refs,
+} from './rights';
 
 export const ALLOWED: Allowance = { allowed: true };
 
 export function refuse(reason: string): Allowance {
   return { allowed: false, reason };
+}
+
+export function demand(allowance: Allowance): void {
+  if (!allowance.allowed) throw new NotAllowedError(allowance.reason);
 }
 
 /** Who is asking. A right must come from the configuration and pass the permission policy. */
@@ -70,9 +80,34 @@ export class Caller {
       : refuse("Backstage's permission policy does not allow this.");
   }
 
+  /**
+   * For all that bears on an apply. Whoever a repository names as owner has
+   * `approve`, so that right counts only for those whom the path's rules name.
+   */
+  mayAffectApply(
+    layer: LayerResource & GuardedLayer,
+    ...rights: Right[]
+  ): Allowance {
+    const right = this.may(layer, ...rights);
+    const project = this.projects.get(layer.project);
+    if (
+      !right.allowed ||
+      !project ||
+      (rights.includes('manage') && this.may(layer, 'manage').allowed)
+    )
+      return right;
+    const approvers = unmetApprovers(this.refs, project, layer);
+    return approvers
+      ? refuse(
+          `A rule of project ${project.name} lets only ${
+            approvers.join(', ') || 'nobody'
+          } approve this layer.`,
+        )
+      : right;
+  }
+
   require(layer: LayerResource, ...rights: Right[]): void {
-    const allowance = this.may(layer, ...rights);
-    if (!allowance.allowed) throw new NotAllowedError(allowance.reason);
+    demand(this.may(layer, ...rights));
   }
 
   canView(layer: LayerResource): boolean {

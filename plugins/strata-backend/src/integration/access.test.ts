@@ -161,6 +161,9 @@ describe.each(DIALECTS)('rights, on %s', dialect => {
     await expect(
       portal.owner.approve(run.id, run.planDigest!),
     ).rejects.toMatchObject(refusal(403, 'sre-team'));
+    await expect(
+      portal.as('approver').resume(shop('prod')),
+    ).rejects.toMatchObject(refusal(403, 'sre-team'));
     await portal.as('sre').approve(run.id, run.planDigest!);
     await runReaches(portal.owner, run, 'applied');
 

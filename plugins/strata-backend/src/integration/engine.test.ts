@@ -1,5 +1,11 @@
 import { execFileSync } from 'node:child_process';
-import { writeFileSync, readFileSync } from 'node:fs';
+import {
+  cpSync,
+  globSync,
+  mkdirSync,
+  readFileSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { runReaches, scratchDirectory, until } from '@strata/test-support';
 import { holding, Portal, shop } from '../__testUtils__/portal';
@@ -47,6 +53,48 @@ describe('what was reviewed is what is applied', () => {
     expect(cloud.received('thing')).toEqual([
       `/strata/repo/app /strata/repo/app\n${run.commit}\n1\n`,
     ]);
+  });
+
+  it('installs downloaded providers again, and only the ones that the plan had', async () => {
+    // A packed mirror makes the engine unpack providers into the work tree, as a download does.
+    const unpacked = process.env.STRATA_PROVIDER_MIRROR!;
+    const providerMirror = scratchDirectory('packed');
+    const folders = globSync('*/*/null/*/*', { cwd: unpacked });
+    const files = portal.createRepository('provider');
+    cpSync(join(unpacked, folders[0]), files.directory, { recursive: true });
+    const publish = (note: string) => {
+      files.commit({ note });
+      for (const [host, namespace, name, version, platform] of folders.map(
+        folder => folder.split('/'),
+      )) {
+        mkdirSync(join(providerMirror, host, namespace, name), {
+          recursive: true,
+        });
+        const zip = join(
+          providerMirror,
+          host,
+          namespace,
+          name,
+          `terraform-provider-null_${version}_${platform}.zip`,
+        );
+        files.git('archive', '-0', '--output', zip, 'HEAD');
+      }
+    };
+    publish('reviewed');
+    const code = (value: number) => ({
+      'app/main.tf': `resource "null_resource" "it" { triggers = { value = ${value} } }`,
+    });
+    await portal.startWith(code(1), { projects: { shop: { providerMirror } } });
+    expect(await portal.log(await portal.approve('app', 1))).toMatch(
+      /Applying app[^]*Installing hashicorp\/null/,
+    );
+
+    portal.repository.commit(code(2));
+    await portal.run('app', 2, 'needs-approval');
+    publish('swapped');
+    expect(
+      (await portal.approve('app', 2, 'failed')).diagnostics[0].detail,
+    ).toMatch(/checksums/);
   });
 
   it('refuses a stored plan that is not the approved one', async () => {

@@ -1,5 +1,6 @@
 import { renameSync } from 'node:fs';
-import { runReaches, until } from '@strata/test-support';
+import { join } from 'node:path';
+import { runReaches, serveRepositories, until } from '@strata/test-support';
 import { DIALECTS } from '../__testUtils__/databases';
 import { holding, Portal, refusal, shop } from '../__testUtils__/portal';
 
@@ -284,4 +285,30 @@ describe.each(DIALECTS)('where layers come from, on %s', dialect => {
       ['b-100'],
     ]);
   });
+});
+
+it('reads repositories over HTTP, and lets no slow or private one delay another', async () => {
+  const portal = await Portal.create();
+  const server = await serveRepositories(join(portal.directory, 'repos'));
+  const repositories = ['silent', 'private', 'absent', 'infra'].map(
+    name => server.url + name,
+  );
+  const { owner, repository } = await portal.startWith(
+    { 'app/main.tf': holding('1') },
+    { projects: { shop: { repositories } } },
+  );
+  await portal.approve('app', 1);
+  const sha = repository.commit({ 'app/main.tf': holding('2') });
+
+  expect((await portal.run('app', 2, 'needs-approval')).commit).toBe(sha);
+  expect(
+    (await owner.listRepositories()).items
+      .slice(0, 3)
+      .map(({ problem }) => problem),
+  ).toEqual([
+    expect.stringContaining('not found'),
+    undefined,
+    expect.stringContaining('It asks for credentials'),
+  ]);
+  server.stop();
 });

@@ -17,7 +17,7 @@ import type { LayerRow, RunRow } from '../database/tables';
 import type { Keyring } from '../datastore/keyring';
 import { ownerOf } from '../datastore/owners';
 import { isoTime } from '../http/output';
-import { SUSPEND_RIGHTS } from './suspend';
+import { maySuspend } from './suspend';
 
 export const LISTED_COLUMNS = [
   'key',
@@ -107,7 +107,7 @@ export function toLayer(
     suspension: suspensionOf(layer),
     actions: {
       plan: mayPlan(caller, layer),
-      suspend: caller.may(layer, ...SUSPEND_RIGHTS),
+      suspend: maySuspend(caller, layer),
       manage: caller.may(layer, 'manage'),
     },
   };

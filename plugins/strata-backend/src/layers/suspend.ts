@@ -1,14 +1,21 @@
 import { InputError } from '@backstage/errors';
-import type { Right, Suspension } from '@strata/backstage-plugin-strata-common';
+import type {
+  Allowance,
+  Suspension,
+} from '@strata/backstage-plugin-strata-common';
 import * as z from 'zod';
-import type { Caller } from '../access/caller';
+import { demand, type Caller } from '../access/caller';
 import type { Controller } from '../controller/controller';
 import { suspensionOf } from '../controller/snapshot';
 import { updateLayer } from '../controller/transitions';
+import type { LayerRow } from '../database/tables';
 import { commentSchema, parse } from '../http/input';
 import { isoTime } from '../http/output';
 
-export const SUSPEND_RIGHTS: Right[] = ['approve', 'manage'];
+/** Resuming can let an approved apply start. */
+export function maySuspend(caller: Caller, layer: LayerRow): Allowance {
+  return caller.mayAffectApply(layer, 'approve', 'manage');
+}
 
 type Wish = Pick<Suspension, 'suspended' | 'reason'>;
 
@@ -33,7 +40,7 @@ export async function setSuspended(
   wish: Wish,
 ): Promise<void> {
   await controller.change(layerId, async (step, { layer }) => {
-    caller.require(layer, ...SUSPEND_RIGHTS);
+    demand(maySuspend(caller, layer));
     // In a bulk request, the reason of whoever came first must not be lost.
     if (wish.suspended === Boolean(suspensionOf(layer)?.suspended)) return;
     const suspension: Suspension = {

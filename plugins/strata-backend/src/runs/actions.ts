@@ -1,6 +1,6 @@
-import { ConflictError, NotAllowedError } from '@backstage/errors';
+import { ConflictError } from '@backstage/errors';
 import type { RunAction } from '@strata/backstage-plugin-strata-common';
-import type { Caller } from '../access/caller';
+import { demand, type Caller } from '../access/caller';
 import type { Controller } from '../controller/controller';
 import { holdBefore } from '../controller/gates';
 import { isPending, type Snapshot } from '../controller/snapshot';
@@ -96,8 +96,7 @@ export async function actOnRun(
   const { action, caller } = request;
   await controller.change(layer_id, async (step, snapshot) => {
     const [run] = await step.trx('runs').where({ id });
-    const entitled = isEntitled(action, caller, snapshot, run);
-    if (!entitled.allowed) throw new NotAllowedError(entitled.reason);
+    demand(isEntitled(action, caller, snapshot.layer, run));
     if (!fits(action, run)) {
       throw new ConflictError(
         `Cannot ${action} run #${run.number}: it is ${run.status}. ${run.reason}`,

@@ -5,8 +5,7 @@ import type {
 } from '@strata/backstage-plugin-strata-common';
 import { ALLOWED, refuse, type Caller } from '../access/caller';
 import type { LayerResource } from '../access/permissionRules';
-import { unmetApprovers, type GuardedLayer } from '../access/rights';
-import type { Project } from '../config/projects';
+import type { GuardedLayer } from '../access/rights';
 import { holdBefore } from '../controller/gates';
 import type { Snapshot } from '../controller/snapshot';
 import type { RunRow } from '../database/tables';
@@ -37,29 +36,13 @@ function rightsFor(action: RunAction, run: Pick<RunRow, 'status'>): Right[] {
 export function isEntitled(
   action: RunAction,
   caller: Caller,
-  {
-    layer,
-    project,
-  }: { layer: GuardedLayer & LayerResource; project?: Project },
+  layer: GuardedLayer & LayerResource,
   run: Pick<RunRow, 'status'>,
 ): Allowance {
-  const right = caller.may(layer, ...rightsFor(action, run));
-  // Whoever a repository names as owner has `approve`, so a rule guards all that bears on an apply.
-  const bearsOnApply = !rightsFor(action, run).includes('plan');
-  const isManaging =
-    action !== 'approve' && caller.may(layer, 'manage').allowed;
-  const approvers =
-    bearsOnApply &&
-    !isManaging &&
-    project &&
-    unmetApprovers(caller.refs, project, layer);
-  return right.allowed && approvers
-    ? refuse(
-        `A rule of project ${layer.project} lets only ${
-          approvers.join(', ') || 'nobody'
-        } approve this layer.`,
-      )
-    : right;
+  const rights = rightsFor(action, run);
+  return rights.includes('plan')
+    ? caller.may(layer, ...rights)
+    : caller.mayAffectApply(layer, ...rights);
 }
 
 /** Whether anyone may do an action that fits, right now. */

@@ -57,7 +57,7 @@ function toGroup(rows: Row[]): InboxGroup {
 
 /** What waits for the caller. Rules by path are globs, so they are tested here and not in SQL. */
 export async function loadInbox(
-  { db, projects }: Controller,
+  { db }: Controller,
   caller: Caller,
   { limit, cursor: start = 0 }: { limit: number; cursor?: number },
 ): Promise<Inbox> {
@@ -74,15 +74,7 @@ export async function loadInbox(
         ...LAYER_COLUMNS.map(column => `layers.${column}`),
         ...RUN_COLUMNS.map(column => `runs.${column}`),
       );
-    return rows.filter(
-      row =>
-        isEntitled(
-          action,
-          caller,
-          { layer: row, project: projects.get(row.project) },
-          row,
-        ).allowed,
-    );
+    return rows.filter(row => isEntitled(action, caller, row, row).allowed);
   }
 
   // A layer has this status only while no gate holds its plan.

@@ -36,7 +36,7 @@ function actionsOn(
 ): Run['actions'] {
   return Object.fromEntries(
     RUN_ACTIONS.filter(action => fits(action, run)).map(action => {
-      const entitled = isEntitled(action, caller, snapshot, run);
+      const entitled = isEntitled(action, caller, snapshot.layer, run);
       return [
         action,
         entitled.allowed ? isOpen(action, snapshot, run) : entitled,

@@ -34,7 +34,7 @@ export function arrangeChanges(resources: ResourceChange[]): PlanSection[] {
   for (const resource of resources) {
     const pattern = resource.address.replace(INSTANCE_KEY, '[*]');
     const groupKey = `${resource.fingerprint} ${pattern}`;
-    const twins = groups.get(groupKey);
+    const twins = !resource.opaque && groups.get(groupKey);
     if (twins) {
       twins.instances.push(resource);
       twins.address = pattern;
@@ -50,7 +50,7 @@ export function arrangeChanges(resources: ResourceChange[]): PlanSection[] {
     };
     const group = { address: resource.address, instances: [resource] };
     sections.set(sectionKey, section);
-    groups.set(groupKey, group);
+    if (!resource.opaque) groups.set(groupKey, group);
     section.groups.push(group);
   }
   return [...sections]

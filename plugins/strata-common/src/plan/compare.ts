@@ -1,4 +1,4 @@
-import type { DiffNode, PlanView, ResourceChange } from './planView';
+import type { DiffEntry, DiffNode, PlanView, ResourceChange } from './planView';
 
 /** What a diff does, without what merely surrounds it: unchanged values, and old ones that become unknown. */
 export function essence(node: DiffNode): unknown {
@@ -9,6 +9,7 @@ export function essence(node: DiffNode): unknown {
     case 'object':
       return [
         shape,
+        node.identity,
         node.entries
           .filter(entry => entry.node.action !== 'same')
           .map(entry => [entry.key, essence(entry.node)]),
@@ -41,12 +42,40 @@ export interface PlanComparison {
   counts: Record<Novelty, number>;
   /** What the earlier plan did and this one does not. */
   dropped: ResourceChange[];
-  outputsDiffer: boolean;
+  /** The names of the other parts that differ, such as `outputs`. */
+  otherParts: string[];
 }
 
 /** One address can appear more than once, with a deposed object. */
-export function resourceKey({ address, deposed }: ResourceChange): string {
-  return deposed ? `${address} (deposed ${deposed})` : address;
+export function resourceKey({
+  address,
+  deposed,
+  ordinal,
+}: ResourceChange): string {
+  return `${address}${ordinal ? ` (${ordinal})` : ''}${
+    deposed ? ` (deposed ${deposed})` : ''
+  }`;
+}
+
+/** All that a reviewer weighs beside the resources, as comparable text by name. */
+export function otherPartsOf(view: PlanView): Record<string, string> {
+  const entries = (list: DiffEntry[]): unknown =>
+    list.map(({ key, node }) => [key, essence(node)]);
+  return {
+    outputs: JSON.stringify(entries(view.outputs)),
+    'invoked actions': JSON.stringify(entries(view.invocations)),
+    'failed checks': JSON.stringify(
+      view.checks.filter(
+        ({ status }) => status === 'fail' || status === 'error',
+      ),
+    ),
+    drift: JSON.stringify(
+      view.drift
+        .filter(({ relevant }) => relevant)
+        .map(drift => [drift.address, drift.fingerprint]),
+    ),
+    notices: JSON.stringify(view.notices),
+  };
 }
 
 export function comparePlans(
@@ -66,9 +95,7 @@ export function comparePlans(
   const counts = { new: 0, different: 0, same: 0 };
   for (const resource of after.resources) counts[novelty(resource)]++;
   const kept = new Set(after.resources.map(resourceKey));
-  const [oldOutputs, newOutputs] = [before, after].map(({ outputs }) =>
-    JSON.stringify(outputs.map(({ key, node }) => [key, essence(node)])),
-  );
+  const [oldParts, newParts] = [before, after].map(otherPartsOf);
   return {
     novelty,
     earlier,
@@ -76,6 +103,8 @@ export function comparePlans(
     dropped: before.resources.filter(
       resource => !kept.has(resourceKey(resource)),
     ),
-    outputsDiffer: oldOutputs !== newOutputs,
+    otherParts: Object.keys(newParts).filter(
+      name => newParts[name] !== oldParts[name],
+    ),
   };
 }

@@ -151,7 +151,18 @@ export function diffLines(node: DiffNode): DiffLine[] {
   return lines;
 }
 
-/** The outputs of a plan, as a body to draw. */
-export function outputsNode({ outputs }: PlanView): DiffNode {
-  return { kind: 'object', action: 'change', entries: outputs, unchanged: 0 };
+/** The named parts of a plan beside its resources, each as a title and a body to draw. */
+export function namedBodies({
+  invocations,
+  outputs,
+}: PlanView): [title: string, body: DiffNode][] {
+  return Object.entries({
+    'Actions that applying invokes': invocations,
+    Outputs: outputs,
+  })
+    .filter(([, entries]) => entries.length > 0)
+    .map(([title, entries]) => [
+      title,
+      { kind: 'object', action: 'change', entries, unchanged: 0 },
+    ]);
 }

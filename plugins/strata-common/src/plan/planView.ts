@@ -38,10 +38,22 @@ export interface TextLine {
 type DiffShape =
   /** `before` and `after` are JSON text. An unchanged value has only `after`. */
   | { kind: 'value'; before?: string; after?: string }
-  | { kind: 'sensitive'; unknown?: true; marking?: 'added' | 'removed' }
+  | {
+      kind: 'sensitive';
+      unknown?: true;
+      marking?: 'added' | 'removed';
+      /** Hidden because it equals a secret, not because the engine marks it. */
+      isCopy?: true;
+    }
   /** Known after apply. `before` is the old value, as a removal. */
   | { kind: 'unknown'; before?: DiffNode }
-  | { kind: 'object'; entries: DiffEntry[]; unchanged: number }
+  /** `identity` is a hash of the unchanged members, for a changed object that has no name of its own. */
+  | {
+      kind: 'object';
+      entries: DiffEntry[];
+      unchanged: number;
+      identity?: string;
+    }
   | { kind: 'list'; items: (DiffNode | Fold)[]; reordered?: true }
   | { kind: 'text'; lines: (TextLine | Fold)[] }
   /** A string that holds JSON. */
@@ -78,7 +90,12 @@ export interface ResourceChange {
   /** The key of an object left over from an unfinished replacement. */
   deposed?: string;
   movedFrom?: string;
+  /** `id` is the import's id, or its identity as JSON. */
   imported?: { id?: string };
+  /** Tells apart resources whose addresses look alike once a secret in them is hidden. */
+  ordinal?: number;
+  /** A copy of a secret is hidden in the address or the change, so what looks the same may not be. */
+  opaque?: true;
   /** Why the engine chose the action, in words. */
   cause?: string;
   /** The attributes that force a replacement. */
@@ -114,6 +131,8 @@ export interface PlanView {
   /** The most destructive first. */
   resources: ResourceChange[];
   outputs: DiffEntry[];
+  /** Terraform's actions that applying invokes, with their arguments. */
+  invocations: DiffEntry[];
   drift: DriftChange[];
   checks: CheckResult[];
   /** What else a reviewer must know about the plan as a whole. */

@@ -78,7 +78,9 @@ function Body({
             summary={`The same for ${count(
               instances.length,
               'instance',
-            )}. Shown is ${visible(first.address)}`}
+            )}. Shown is ${visible(
+              first.address,
+            )}; what does not change can differ`}
           >
             {() => <Instances instances={instances} context={context} />}
           </Fold>

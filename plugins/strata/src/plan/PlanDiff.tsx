@@ -91,7 +91,7 @@ export function PlanDiff({
         context={{ labelOf: changeLabel, linkTo, comparison, progress }}
         titled
       />
-      {!isFiltered && <PlanExtras plan={plan} />}
+      {!focus && <PlanExtras plan={plan} />}
     </div>
   );
 }

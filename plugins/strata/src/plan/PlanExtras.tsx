@@ -2,13 +2,13 @@ import {
   CHECK_LABELS,
   count,
   driftLabel,
-  outputsNode,
+  namedBodies,
   visible,
   type CheckResult,
   type PlanView,
 } from '@strata/backstage-plugin-strata-common';
 import partition from 'lodash/partition';
-import { memo } from 'react';
+import { Fragment, memo } from 'react';
 import common from '../common/common.module.css';
 import { Fold } from '../common/Fold';
 import { Gradually } from '../common/Gradually';
@@ -45,12 +45,12 @@ export const PlanExtras = memo(({ plan }: { plan: PlanView }): JSX.Element => {
   const [relevant, aside] = partition(plan.drift, drift => drift.relevant);
   return (
     <>
-      {plan.outputs.length > 0 && (
-        <>
-          <Heading>Outputs</Heading>
-          <DiffBody node={outputsNode(plan)} />
-        </>
-      )}
+      {namedBodies(plan).map(([title, body]) => (
+        <Fragment key={title}>
+          <Heading>{title}</Heading>
+          <DiffBody node={body} />
+        </Fragment>
+      ))}
       {plan.checks.length > 0 && <Heading>Checks</Heading>}
       {open.length > 0 && <Checks checks={open} />}
       {passed.length > 0 && (
@@ -67,7 +67,7 @@ export const PlanExtras = memo(({ plan }: { plan: PlanView }): JSX.Element => {
           summary={`${count(
             aside.length,
             'resource',
-          )} changed in ways that no other resource depends on`}
+          )} changed in ways that the plan does not depend on`}
         >
           {() => (
             <div className={common.tight}>

@@ -18,12 +18,12 @@ export interface Superseded {
   comparison: PlanComparison;
 }
 
-function describe({ counts, dropped, outputsDiffer }: PlanComparison): string {
+function describe({ counts, dropped, otherParts }: PlanComparison): string {
   const differences = [
     counts.new > 0 && `${counts.new} new`,
     counts.different > 0 && `${counts.different} different`,
     dropped.length > 0 && `${dropped.length} no longer planned`,
-    outputsDiffer && 'other outputs',
+    ...otherParts.map(name => `other ${name}`),
   ].filter(Boolean);
   return differences.length === 0
     ? 'the same changes'
