@@ -12,7 +12,7 @@ const PATIENCE_MS = 60_000;
 export async function until<T>(
   read: () => T | Promise<T>,
   test: (value: T) => unknown = Boolean,
-  { intervalMs = 40, patienceMs = PATIENCE_MS } = {},
+  { intervalMs = 100, patienceMs = PATIENCE_MS } = {},
 ): Promise<T> {
   let last: unknown;
   for (

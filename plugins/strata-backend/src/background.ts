@@ -34,7 +34,7 @@ export async function startBackground(parts: {
     name: string,
     work: () => Promise<unknown>,
   ): Loop => startLoop({ name, intervalMs, logger, work });
-  const leases = new LeaseWatch(controller, settings.jobs.leaseMs);
+  const leases = new LeaseWatch(controller, settings.jobs);
   const reconcile = every(SAFETY_NET_MS, 'reconcile layers', () =>
     controller.reconcileDue(),
   );

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Engine } from './spec/fields';
+import { visible } from './text';
 
 /**
  * What a runner and the backend say to each other, under `/api/strata/runner`.
@@ -147,7 +148,8 @@ export const jobReportSchema = z.discriminatedUnion('outcome', [
      * After `lost` it is not.
      */
     outcome: z.enum(['failed', 'stopped', 'stale', 'lost']),
-    reason: z.string().max(1000),
+    // It goes into a text column, where PostgreSQL refuses a NUL.
+    reason: z.string().max(1000).transform(visible),
     resources: amount.optional(),
   }),
 ]);

@@ -111,7 +111,7 @@ export class Portal {
     const usual = {
       encryption: { keys: [this.key] },
       workDirectory: this.workDirectory,
-      git: { pollInterval: '200ms' },
+      git: { pollInterval: '400ms' },
       projects: { shop: project },
     };
     const backend = {

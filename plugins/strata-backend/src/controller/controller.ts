@@ -91,9 +91,10 @@ export class Controller extends EventEmitter<ControllerEvents> {
     layerId: string,
     mutate: (step: Step, snapshot: Snapshot) => Promise<T>,
   ): Promise<T> {
-    return this.#underLock(layerId, async step =>
+    const { result } = await this.#underLock(layerId, async step =>
       mutate(step, (await this.#settle(step, layerId)).snapshot),
     );
+    return result;
   }
 
   /** Reconciles some of the layers that are due. Each emits `changed`, which asks for more. */
@@ -104,9 +105,7 @@ export class Controller extends EventEmitter<ControllerEvents> {
       .pluck('id');
     const failures: unknown[] = [];
     for (const id of ids) {
-      await this.#underLock(id, async () => {}).catch(error =>
-        failures.push(error),
-      );
+      await this.#reconcile(id).catch(error => failures.push(error));
       // SQLite's calls never leave the event loop by themselves.
       await yieldToOthers();
     }
@@ -121,11 +120,18 @@ export class Controller extends EventEmitter<ControllerEvents> {
       this.emit('changed');
   }
 
+  async #reconcile(layerId: string): Promise<void> {
+    const { layer, news } = await this.#underLock(layerId, async () => {});
+    // After the commit, because two layers that locked each other would deadlock.
+    if (news) await this.#tellNeighbours(layer, news);
+  }
+
+  /** `news` is the layer's footprint, if its neighbours have not been told of it. */
   async #underLock<T>(
     layerId: string,
     work: (step: Step) => Promise<T>,
-  ): Promise<T> {
-    const { result, layer, news } = await this.db.transaction(async trx => {
+  ): Promise<{ result: T; layer: LayerRow; news?: string }> {
+    const settled = await this.db.transaction(async trx => {
       // This takes the lock. A mark that arrives from now on waits, and so outlives this reconcile.
       await trx('layers')
         .where({ id: layerId })
@@ -136,18 +142,16 @@ export class Controller extends EventEmitter<ControllerEvents> {
       await record(step, snapshot, standing);
       const footprint = footprintOf(snapshot.layer, standing);
       const isNews = footprint !== (snapshot.layer.footprint ?? '{}');
-      // The layer stays due until its neighbours have been told, which a crash could prevent.
+      // The layer stays due until `reconcileDue` has told its neighbours.
       if (isNews) await updateLayer(step, snapshot.layer, { due: 1 });
       return {
         result: outcome,
         layer: snapshot.layer,
-        news: isNews && footprint,
+        news: isNews ? footprint : undefined,
       };
     });
     this.emit('changed');
-    // After the commit, because two layers that locked each other would deadlock.
-    if (news) await this.#tellNeighbours(layer, news);
-    return result;
+    return settled;
   }
 
   async #settle(

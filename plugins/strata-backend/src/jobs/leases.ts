@@ -1,5 +1,16 @@
+import type { Heartbeat } from '@strata/backstage-plugin-strata-common';
+import type { JobSettings } from '../config/settings';
 import type { Controller } from '../controller/controller';
+import type { JobRow } from '../database/tables';
 import { finishJob } from './finish';
+
+/** Longer than a runner lets its engine take to stop. */
+const OVERTIME_MS = 30 * 60_000;
+
+/** A runner keeps its own time limit. One that is stuck, but still sends heartbeats, runs into this. */
+function lastLeaseEnd(job: JobRow, { timeoutMs }: JobSettings): number {
+  return (job.started_at ?? 0) + timeoutMs[job.phase] + OVERTIME_MS;
+}
 
 /**
  * Ends jobs whose runners have gone silent. Silence counts only while this
@@ -14,13 +25,14 @@ export class LeaseWatch {
 
   constructor(
     private readonly controller: Controller,
-    private readonly leaseMs: number,
+    private readonly settings: JobSettings,
   ) {
-    this.intervalMs = leaseMs / 6;
+    this.intervalMs = settings.leaseMs / 6;
   }
 
   async check(): Promise<void> {
-    const { controller, leaseMs } = this;
+    const { controller, settings } = this;
+    const { leaseMs } = settings;
     const expired = await controller
       .db('jobs')
       .where({ status: 'running' })
@@ -40,9 +52,10 @@ export class LeaseWatch {
           .where('lease_expires_at', '<', step.now)
           .forUpdate();
         if (!job) return;
-        const reason = `Its runner has not been heard from for ${
-          leaseMs / 1000
-        } s.`;
+        const reason =
+          job.lease_expires_at === lastLeaseEnd(job, settings)
+            ? 'Its runner did not stop at the time limit.'
+            : `Its runner has not been heard from for ${leaseMs / 1000} s.`;
         await finishJob(step, snapshot, job, {
           outcome: 'lost',
           reason,
@@ -51,4 +64,23 @@ export class LeaseWatch {
       });
     }
   }
+}
+
+/** Takes a heartbeat. Resolves to whether the job should stop, or to nothing if it has ended. */
+export async function renewLease(
+  controller: Controller,
+  settings: JobSettings,
+  job: JobRow,
+): Promise<Heartbeat | undefined> {
+  const [renewed] = await controller
+    .db('jobs')
+    .where({ id: job.id, status: 'running' })
+    .update({
+      lease_expires_at: Math.min(
+        controller.now() + settings.leaseMs,
+        lastLeaseEnd(job, settings),
+      ),
+    })
+    .returning('stop_reason');
+  return renewed && { stop: renewed.stop_reason !== null };
 }

@@ -9,7 +9,7 @@ import { saveState } from '../state/versions';
 import { DIALECTS } from '../__testUtils__/databases';
 import { PLANNED, Replica } from '../__testUtils__/replica';
 import { dispatchJobs } from './dispatch';
-import { LeaseWatch } from './leases';
+import { LeaseWatch, renewLease } from './leases';
 
 describe.each(DIALECTS)('the queue, on %s', dialect => {
   let replica: Replica;
@@ -94,7 +94,7 @@ describe.each(DIALECTS)('the queue, on %s', dialect => {
     const { clock, controller, settings } = replica;
     const run = await replica.approvedRun();
     const job = await replica.begin((await replica.claim())[0]);
-    const watch = new LeaseWatch(controller, settings.jobs.leaseMs);
+    const watch = new LeaseWatch(controller, settings.jobs);
     const watchFor = async (ms: number) => {
       for (
         const end = clock.now + ms;
@@ -118,6 +118,25 @@ describe.each(DIALECTS)('the queue, on %s', dialect => {
       status: 'failed',
       lock_run_id: run.id,
     });
+  });
+
+  it('gives up on a runner that sends heartbeats long past its time limit', async () => {
+    const { clock, controller, settings } = replica;
+    await replica.declare('app');
+    const job = await replica.begin((await replica.claim())[0]);
+    const watch = new LeaseWatch(controller, settings.jobs);
+    const start = clock.now;
+    for (
+      ;
+      await renewLease(controller, settings.jobs, job);
+      clock.now += 30_000
+    )
+      await watch.check();
+
+    expect(Math.floor((clock.now - start) / 60_000)).toBe(91);
+    expect((await replica.run(job.run_id)).reason).toMatch(
+      /did not stop at the time limit/,
+    );
   });
 
   it('fails, without holding the layer, an apply for which no runner can be started', async () => {

@@ -6,7 +6,6 @@ import {
   startRequestSchema,
   stateFactsSchema,
   type Assignment,
-  type Heartbeat,
   type JobFile,
 } from '@strata/backstage-plugin-strata-common';
 import type { Request, RequestHandler, Router } from 'express';
@@ -24,6 +23,7 @@ import { sendBlob } from '../http/output';
 import type { Logs } from '../logs/logs';
 import { saveState } from '../state/versions';
 import { finishJob } from './finish';
+import { renewLease } from './leases';
 import { jobOf } from './tokens';
 
 const MIB = 1024 * 1024;
@@ -105,13 +105,13 @@ export function runnerRoutes(services: {
   });
 
   router.post('/heartbeat', async (request, response) => {
-    const { id } = await jobOf(db, request);
-    const [job] = await db('jobs')
-      .where({ id, status: 'running' })
-      .update({ lease_expires_at: controller.now() + settings.leaseMs })
-      .returning('stop_reason');
-    if (!job) throw ended();
-    response.json({ stop: job.stop_reason !== null } satisfies Heartbeat);
+    const heartbeat = await renewLease(
+      controller,
+      settings,
+      await jobOf(db, request),
+    );
+    if (!heartbeat) throw ended();
+    response.json(heartbeat);
   });
 
   router.get('/bundle', async (request, response) => {

@@ -40,6 +40,7 @@ describe('parseManifest', () => {
   it.each([
     ['a byte order mark', `\ufeff${CLEAN}`],
     ['Windows line endings', CLEAN.replaceAll('\n', '\r\n')],
+    ['old Mac line endings', CLEAN.replaceAll('\n', '\r')],
     ['document markers', `---\n${CLEAN}...\n`],
     ['empty entries and fields', `${CLEAN}    ref:\n    variables:\n  -\n`],
     [
@@ -116,6 +117,7 @@ describe('parseManifest', () => {
       'Unresolved tag',
     ],
     ['layers: []\n---\nlayers: []', 2, 'one YAML document'],
+    ['defaults:\n  owner:\u00a0a\n  system: b', 2, 'no-break space'],
     ['layers: *nothing', 1, 'alias'],
     [
       `layers: [{path: a, variables: {a: ${'['.repeat(40)}${']'.repeat(40)}}}]`,

@@ -1,5 +1,5 @@
 import { stringifyError } from '@backstage/errors';
-import { LineCounter, parseDocument } from 'yaml';
+import { LineCounter, parseDocument, type YAMLError } from 'yaml';
 import * as z from 'zod';
 import { type Json } from '../json';
 import { describeIssue } from './fields';
@@ -83,13 +83,29 @@ function toLayers(value: Json, lineOf: Locate): Manifest {
   return problems.length > 0 ? { problems } : { layers };
 }
 
+function explain(
+  { code, message, pos: [at] }: YAMLError,
+  source: string,
+): string {
+  if (code === 'MULTIPLE_DOCS')
+    return 'the file must hold one YAML document, not several';
+  const [line] = source
+    .slice(source.lastIndexOf('\n', at) + 1, at + 200)
+    .split('\n', 1);
+  return line.includes('\u00a0')
+    ? 'the line has a no-break space, which YAML does not take for a space'
+    : message;
+}
+
 /** Reads a strata.yaml. Any problem rejects the whole file, so that a typo removes no layer. */
 export function parseManifest(text: string): Manifest {
+  // YAML counts a lone carriage return as a line break, and the parser does not.
+  const source = text.replace(/\r(?!\n)/g, '\n');
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number =>
     Math.max(1, lineCounter.linePos(offset).line);
   // Pretty errors quote the source, which may hold a sensitive variable.
-  const document = parseDocument(text, {
+  const document = parseDocument(source, {
     lineCounter,
     merge: true,
     // Tags such as !!binary and !!set have no counterpart among the engine's values.
@@ -101,10 +117,7 @@ export function parseManifest(text: string): Manifest {
     return {
       problems: faults.map(fault => ({
         line: lineAt(fault.pos[0]),
-        cause:
-          fault.code === 'MULTIPLE_DOCS'
-            ? 'the file must hold one YAML document, not several'
-            : fault.message,
+        cause: explain(fault, source),
       })),
     };
   }
