@@ -31,6 +31,8 @@ export interface PlanNotes {
 
 interface Header extends PlanNotes {
   version: number;
+  /** Where the engine saw the work directory. The plan can hold absolute paths. */
+  workPath: string;
   removed: string[];
   /** Downloaded providers are large, so they are left out and installed again from the lock file. */
   needsProviders: boolean;
@@ -96,6 +98,7 @@ export async function seal(
   const header: Header = {
     ...notes,
     version: SEAL_VERSION,
+    workPath: job.sandbox.inside.work,
     removed,
     needsProviders,
   };
@@ -127,6 +130,11 @@ export async function unseal(job: Job, file: string): Promise<Header> {
     );
     if (header.version !== SEAL_VERSION) {
       throw new Error('The plan was made by another version of Strata.');
+    }
+    if (header.workPath !== sandbox.inside.work) {
+      throw new Error(
+        'The sandbox or work directory has changed since the plan, and with it the paths in it. Plan again.',
+      );
     }
     if (header.removed.length > 0) {
       await withPaths(job, header.removed, stdin =>

@@ -97,6 +97,16 @@ describe('what was reviewed is what is applied', () => {
     ).toMatch(/checksums/);
   });
 
+  it('refuses to apply at another path than the plan had', async () => {
+    await portal.startWith({ 'app/main.tf': holding('1') });
+    await portal.run('app', 1, 'needs-approval');
+    await portal.start({ projects: { shop: { sandbox: 'none' } } });
+
+    expect((await portal.approve('app', 1, 'failed')).reason).toMatch(
+      /has changed since the plan/,
+    );
+  });
+
   it('refuses a stored plan that is not the approved one', async () => {
     const { cloud, db } = await portal.startWith({
       'app/main.tf': portal.cloud.resource('thing'),
