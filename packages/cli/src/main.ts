@@ -1,5 +1,9 @@
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { diff } from './diff';
+
+// V8 lets its heap grow fourfold between collections, which a large plan turns into gigabytes.
+setFlagsFromString('--heap-growing-percent=30');
 
 const program = new Command('strata').description(
   'Run OpenTofu and Terraform from Git, inside Backstage',

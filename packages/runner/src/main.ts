@@ -1,5 +1,9 @@
+import { setFlagsFromString } from 'node:v8';
 import { text } from 'node:stream/consumers';
 import { runJob } from './job';
+
+// V8 lets its heap grow fourfold between collections, which a large plan turns into gigabytes.
+setFlagsFromString('--heap-growing-percent=30');
 
 const USAGE = `Usage: strata-runner job DIRECTORY
        strata-runner job -    (starts now, and reads the directory from standard input later)

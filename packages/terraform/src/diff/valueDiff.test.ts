@@ -80,14 +80,7 @@ describe('the diff of an attribute', () => {
       'objects in a list',
       [{ k: 1, l: 1 }],
       [{ k: 2, l: 1 }],
-      [
-        '~ a = [',
-        '~  {',
-        '~   k = 1 -> 2',
-        '    1 unchanged attribute',
-        '   }',
-        '  ]',
-      ],
+      ['~ a = [', '~  {', '~   k = 1 -> 2', '    l = 1', '   }', '  ]'],
     ],
     [
       'JSON in a string',

@@ -16,6 +16,8 @@ import type { PathTree } from './pathTree';
 import { diffText } from './textDiff';
 
 const MAX_DEPTH = 48;
+const MAX_SPELT_OUT_KEYS = 10;
+const MAX_BRIEF_LENGTH = 100;
 
 /** Attributes that tell a reviewer which object this is, shown even when unchanged. */
 const LANDMARKS = new Set(['id', 'name', 'tags', 'Sid']);
@@ -106,6 +108,15 @@ function diffAttribute(
   return node;
 }
 
+/** A scalar, or a few of them in a list. */
+function isBrief({ value = null }: Side): boolean {
+  return (
+    !isJsonObject(value) &&
+    isShallow(value, 1) &&
+    signature(value).length <= MAX_BRIEF_LENGTH
+  );
+}
+
 function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
   // Unknown attributes are missing from the new value, and appear only in its mask.
   const keys = new Set(
@@ -114,13 +125,22 @@ function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
       .flatMap(Object.keys),
   );
   const onBothSides = before.value !== undefined && after.value !== undefined;
+  // A changed port means little without the address range beside it.
+  const isSpeltOut =
+    context.isAnonymous &&
+    keys.size <= MAX_SPELT_OUT_KEYS &&
+    compareWhole(before, after) === 'change';
   const entries: DiffEntry[] = [];
   const surroundings: Json[] = [];
   let unchanged = 0;
   for (const key of [...keys].sort()) {
     const [old, next] = [child(before, key), child(after, key)];
     const inner = { ...descend(context, key), name: key };
-    if (key === 'tags') inner.showAll = true;
+    inner.showAll ||=
+      key === 'tags' ||
+      (isSpeltOut &&
+        isBrief(old) &&
+        signature(old.value) === signature(next.value));
     // A map that gains or loses a key changes, even if the key's value is null.
     const node =
       diffAttribute(old, next, inner) ??
@@ -134,7 +154,7 @@ function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
       !marksAny(next.sensitive)
     )
       surroundings.push({ [key]: next.value ?? null });
-    if (node.action === 'same' && !context.showAll && !LANDMARKS.has(key))
+    if (node.action === 'same' && !inner.showAll && !LANDMARKS.has(key))
       unchanged++;
     // A resource's own attribute names come from its schema. Deeper keys can be data.
     else

@@ -23,6 +23,7 @@ export class LocalExecutor {
   /** The jobs whose first runner is a child of this process, and has not exited. */
   readonly #children = new Set<string>();
   readonly #revived = new Set<string>();
+  #isStopped = false;
 
   constructor(
     private readonly options: {
@@ -86,13 +87,20 @@ export class LocalExecutor {
     this.#processes.prepare();
   }
 
+  /** Leaves running jobs alone. Those whose runners die from now on are for the next start to collect. */
   stop(): void {
+    this.#isStopped = true;
     this.#processes.stop();
   }
 
   async #revive(jobId: string): Promise<void> {
     const directory = join(this.#jobsDirectory, jobId);
-    if (this.#children.has(jobId) || this.#revived.has(jobId)) return;
+    if (
+      this.#isStopped ||
+      this.#children.has(jobId) ||
+      this.#revived.has(jobId)
+    )
+      return;
     if (!existsSync(join(directory, 'job.json'))) return;
     this.#revived.add(jobId);
     this.options.logger.warn(

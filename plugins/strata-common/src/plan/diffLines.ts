@@ -93,8 +93,14 @@ function drawNode(
         lines,
       );
     case 'object':
-      if (node.entries.length + node.unchanged === 0)
-        return open({ text: '{}' });
+      if (node.entries.length === 0) {
+        const folded = `{ ${count(node.unchanged, 'unchanged attribute')} }`;
+        return open(
+          node.unchanged > 0
+            ? { text: folded, placeholder: true }
+            : { text: '{}' },
+        );
+      }
       open({ text: '{' });
       drawEntries(node.entries, node.unchanged, depth + 1, lines);
       return close('}');

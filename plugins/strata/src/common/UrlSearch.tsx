@@ -32,7 +32,7 @@ export function UrlSearch({
       placeholder={placeholder}
       value={typed ?? q}
       onChange={setTyped}
-      style={{ flex: '1 1 220px' }}
+      style={{ flex: '1 1 180px' }}
     />
   );
 }

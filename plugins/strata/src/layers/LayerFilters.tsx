@@ -15,7 +15,7 @@ import { useLive } from '../data/queries';
 
 const FACET_NAMES: Record<LayerFacet, string> = {
   project: 'project',
-  repository: 'repository',
+  repository: 'repo',
   owner: 'owner',
   engineVersion: 'engine',
 };
