@@ -127,7 +127,7 @@ function diffObject(before: Side, after: Side, context: DiffContext): DiffNode {
   const onBothSides = before.value !== undefined && after.value !== undefined;
   // A changed port means little without the address range beside it.
   const isSpeltOut =
-    context.isAnonymous &&
+    context.isAnonymous === true &&
     keys.size <= MAX_SPELT_OUT_KEYS &&
     compareWhole(before, after) === 'change';
   const entries: DiffEntry[] = [];

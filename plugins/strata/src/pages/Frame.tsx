@@ -13,12 +13,7 @@ export function Frame({
 }: HeaderProps & { children: ReactNode }): JSX.Element {
   return (
     <>
-      {/* The key makes it measure its tabs again when a label grows. */}
-      <Header
-        key={header.tabs?.map(({ label }) => label.length).join()}
-        className={styles.header}
-        {...header}
-      />
+      <Header className={styles.header} {...header} />
       <Container pb="8">
         <div className={styles.stack}>{children}</div>
       </Container>
