@@ -322,12 +322,12 @@ describe('limits', () => {
   it('interrupts an apply at its time limit, with its state saved', async () => {
     const { cloud } = await portal.startWith(
       { 'app/main.tf': portal.cloud.resource('thing') },
-      { jobs: { applyTimeout: '5s' } },
+      { jobs: { applyTimeout: '9s' } },
     );
     cloud.hold('thing');
 
     expect((await portal.approve('app', 1, 'failed')).reason).toMatch(
-      /time limit of 5 s/,
+      /time limit of 9 s/,
     );
     expect((await portal.owner.getState(app)).items[0].resources).toBe(1);
   });
